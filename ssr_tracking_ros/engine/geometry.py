@@ -1,0 +1,93 @@
+"""Every pixel-coordinate convention.
+
+Coordinates are zero-based and continuous: pixel (row i, column j) covers x in [j, j + 1) and y in
+[i, i + 1). A box is its top-left corner and its size, so its centre is corner + size / 2. OpenCV's
+warps and camera models put integers at pixel centres instead, half a pixel less than ours.
+Points and sizes are (x, y); array shapes are (rows, columns).
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .errors import BoxError
+
+MIN_BOX_SIDE = 4.0
+MAX_ASPECT_RATIO = 20.0
+PIXEL_CENTRE = 0.5
+"""Subtract this from one of our coordinates to get OpenCV's."""
+
+
+class Box(NamedTuple):
+    """A rectangle in pixels: its top-left corner and its size."""
+
+    x: float
+    y: float
+    width: float
+    height: float
+
+    @classmethod
+    def around(cls, centre: Iterable[float], size: Iterable[float]) -> Box:
+        (x, y), (width, height) = map(float, centre), map(float, size)
+        return cls(x - width / 2, y - height / 2, width, height)
+
+    @property
+    def centre(self) -> tuple[float, float]:
+        return self.x + self.width / 2, self.y + self.height / 2
+
+    @property
+    def size(self) -> tuple[float, float]:
+        return self.width, self.height
+
+    @property
+    def area(self) -> float:
+        return self.width * self.height
+
+    def clipped(self, image_shape: Sequence[int]) -> Box:
+        """The part inside the image; of zero area when there is none."""
+        rows, columns = image_shape[:2]
+        left, right = (min(max(x, 0.0), columns) for x in (self.x, self.x + self.width))
+        top, bottom = (min(max(y, 0.0), rows) for y in (self.y, self.y + self.height))
+        return Box(left, top, right - left, bottom - top)
+
+    def share_in_view(self, image_shape: Sequence[int]) -> float:
+        return self.clipped(image_shape).area / self.area
+
+
+def overlap(a: ArrayLike, b: ArrayLike) -> np.ndarray:
+    """Intersection over union of boxes, broadcast over the leading axes of (..., 4) arrays."""
+    first, second = np.asarray(a, float), np.asarray(b, float)
+    near = np.maximum(first[..., :2], second[..., :2])
+    far = np.minimum(first[..., :2] + first[..., 2:], second[..., :2] + second[..., 2:])
+    shared = np.maximum(far - near, 0).prod(-1)
+    return shared / np.maximum(first[..., 2:].prod(-1) + second[..., 2:].prod(-1) - shared, 1e-12)
+
+
+def checked_box(box: Iterable[float], image_shape: Sequence[int]) -> Box:
+    """The box as floats, or a `BoxError` that says why it cannot be tracked in such an image."""
+    try:
+        checked = Box(*np.asarray(box, float).tolist())
+        finite = all(map(math.isfinite, checked))
+    except (TypeError, ValueError):
+        raise BoxError(f"a box is four numbers (x, y, width, height), not {box!r}") from None
+    rows, columns = image_shape[:2]
+    named = "the box ({:g}, {:g}, {:g}, {:g})".format(*checked)
+    image = f"the {columns}x{rows} image"
+    if not finite:
+        raise BoxError(f"{named} has a value that is not finite")
+    if min(checked.size) <= 0:
+        raise BoxError(f"{named} needs a positive width and height")
+    if min(checked.size) < MIN_BOX_SIDE:
+        raise BoxError(f"{named} is too small: each side needs at least {MIN_BOX_SIDE:g} pixels")
+    if max(checked.size) > MAX_ASPECT_RATIO * min(checked.size):
+        raise BoxError(f"{named} is too elongated: the limit is {MAX_ASPECT_RATIO:g} to 1")
+    if checked.clipped(image_shape).area == 0:
+        raise BoxError(f"{named} lies outside {image}")
+    if checked.share_in_view(image_shape) < 0.5:
+        raise BoxError(f"{named} lies mostly outside {image}: at least half of it must be in view")
+    return checked

@@ -1,0 +1,55 @@
+"""What a tracker says about one frame."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+
+from .geometry import Box
+
+
+class Status(IntEnum):
+    """Whether the box is a sighting. The values are those of the `Track` message."""
+
+    LOST = 0
+    OCCLUDED = 1
+    """Not seen; the box is placed by context or motion."""
+    TRACKING = 2
+
+
+class MdpState(IntEnum):
+    """The SSR paper's selector s (Eq. 6): which filter learned from this frame."""
+
+    CONTEXT = -1
+    NO_UPDATE = 0
+    TARGET = 1
+
+
+@dataclass(frozen=True)
+class ResponseMap:
+    """A filter's score for each position of the target's centre, laid out like the image."""
+
+    values: np.ndarray
+    region: Box
+    """The part of the image that `values` covers; it may reach outside."""
+
+
+@dataclass(frozen=True)
+class Responses:
+    target: ResponseMap
+    context: ResponseMap | None = None
+
+
+@dataclass(frozen=True)
+class Result:
+    box: Box
+    """Always finite, and always the best guess, whatever the status."""
+    status: Status
+    mdp_state: MdpState
+    confidence: float
+    """From 0 to 1; at least 0.5 exactly when the status is TRACKING."""
+    responses: Responses
+    velocity: tuple[float, float] | None = None
+    """Of the box's centre, in pixels a second; None while LOST, or without timestamps."""

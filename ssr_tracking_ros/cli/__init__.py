@@ -1,0 +1,1 @@
+"""The `ssr-tracking` command. Modules here import their heavy dependencies only when they run."""

@@ -1,0 +1,1 @@
+"""Frames from messages, videos, folders and bags, and the files that a run writes."""

@@ -1,0 +1,28 @@
+cmake_minimum_required(VERSION 3.16)
+project(ssr_tracking_ros)
+option(SSR_INTERFACES_ONLY "Set by setup.py, which packages the Python code itself" OFF)
+
+find_package(ament_cmake REQUIRED)
+find_package(ament_cmake_python REQUIRED)
+find_package(rosidl_default_generators REQUIRED)
+find_package(builtin_interfaces REQUIRED)
+find_package(geometry_msgs REQUIRED)
+find_package(std_msgs REQUIRED)
+
+rosidl_generate_interfaces(${PROJECT_NAME}
+  msg/Box.msg msg/Track.msg msg/TrackArray.msg srv/InitTarget.srv srv/RemoveTarget.srv
+  DEPENDENCIES builtin_interfaces geometry_msgs std_msgs)
+
+if(NOT SSR_INTERFACES_ONLY)
+  # Not ament_python_install_package(): rosidl has already called it for this name.
+  ament_get_python_install_dir(python_dir)
+  install(DIRECTORY ${PROJECT_NAME}/ DESTINATION ${python_dir}/${PROJECT_NAME}
+    PATTERN "__pycache__" EXCLUDE PATTERN "*.pyc" EXCLUDE)
+  install(PROGRAMS scripts/ssr-tracking scripts/tracker_node DESTINATION bin)
+  install(PROGRAMS scripts/ssr-tracking DESTINATION lib/${PROJECT_NAME})
+endif()
+install(PROGRAMS scripts/tracker_node DESTINATION lib/${PROJECT_NAME})
+install(DIRECTORY launch config DESTINATION share/${PROJECT_NAME} PATTERN "__pycache__" EXCLUDE)
+
+ament_export_dependencies(rosidl_default_runtime)
+ament_package()

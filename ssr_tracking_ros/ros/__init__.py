@@ -1,0 +1,1 @@
+"""The ROS 2 node: it converts, queues and publishes."""

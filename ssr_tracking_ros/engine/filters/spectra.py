@@ -1,0 +1,188 @@
+"""Fourier series of feature maps of several resolutions: C-COT's continuous operator.
+
+A patch is the unit square centred on the origin. A real function on it is stored as the real and
+imaginary parts, (2, n), of one coefficient from each conjugate pair. Frequencies are ordered by
+square rings, so those of a coarse map are the first of a fine one's. A sample or a filter is all its
+channels end to end, as a `Layout` describes.
+
+The constant term has no conjugate twin, so filters, labels and scores store it divided by the square
+root of two. Plain dot products of stored arrays are then half the true inner products.
+"""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..compiled import kernel
+
+_CUBIC = -0.75
+
+
+def frequency_count(radius: int) -> int:
+    return 2 * radius * (radius + 1) + 1
+
+
+@functools.cache
+def frequencies(radius: int) -> np.ndarray:
+    """(2, n) whole cycles per patch along x and y, up to `radius` on each."""
+    x, y = np.mgrid[0 : radius + 1, -radius : radius + 1].reshape(2, -1)
+    kept = np.stack([x, y])[:, (x > 0) | (y >= 0)]
+    return np.ascontiguousarray(kept[:, np.argsort(np.abs(kept).max(0), kind="stable")])
+
+
+def interpolation_spectrum(omega: np.ndarray) -> np.ndarray:
+    """The Fourier transform of the cubic convolution kernel, at radians per cell."""
+    w, a = np.where(omega == 0, 1.0, omega), _CUBIC
+    top = 24 * (1 - np.cos(w)) + 12 * a * (1 - np.cos(2 * w)) - w * ((12 + 16 * a) * np.sin(w) + 4 * a * np.sin(2 * w))
+    return np.where(omega == 0, 1.0, top / w**4)
+
+
+@functools.cache
+def _analysis(cells: int, taper: float) -> np.ndarray:
+    """Cosine rows over sine rows of the transform along one axis, with window and interpolation folded in.
+
+    At these sizes two small matrix products beat an FFT, and any number of cells is as fast as any other.
+    """
+    k = np.arange((cells + 1) // 2)[:, None]
+    angle = 2 * np.pi * k * ((np.arange(cells) + 0.5) / cells - 0.5)
+    edge = np.minimum(np.arange(cells) + 1, cells - np.arange(cells)) / (cells + 1)
+    window = np.sin(np.pi * np.minimum(edge / taper, 0.5)) ** 2
+    gain = interpolation_spectrum(2 * np.pi * k / cells) * window / cells
+    return np.vstack([gain * np.cos(angle), gain * np.sin(angle)]).astype(np.float32)
+
+
+class Layout:
+    """Where each channel of some square feature maps lies in a flat spectrum."""
+
+    def __init__(self, shapes: Sequence[tuple[int, int]]) -> None:
+        """`shapes` has each map's number of channels and its side in cells."""
+        self.channels = [channels for channels, _ in shapes]
+        self.radii = [(cells - 1) // 2 for _, cells in shapes]
+        self.radius = max(self.radii)
+        self.frequencies = frequencies(self.radius)
+        lengths = np.repeat([frequency_count(radius) for radius in self.radii], self.channels)
+        self.starts = np.concatenate([[0], np.cumsum(lengths)])
+        """Channel c is `spectrum[:, starts[c] : starts[c + 1]]`."""
+        self.size = int(self.starts[-1])
+        firsts = np.concatenate([[0], np.cumsum(self.channels)])
+        self.block_starts = [self.starts[a : b + 1] for a, b in zip(firsts, firsts[1:], strict=False)]
+
+    def zeros(self) -> np.ndarray:
+        return np.zeros((2, self.size), np.float32)
+
+    def blocks(self, spectrum: np.ndarray) -> list[np.ndarray]:
+        """A (..., channels, frequencies) view for each feature map."""
+        return [
+            spectrum[..., starts[0] : starts[-1]].reshape(*spectrum.shape[:-1], len(starts) - 1, -1)
+            for starts in self.block_starts
+        ]
+
+    def transform(self, maps: Sequence[np.ndarray], taper: float = 1.0) -> np.ndarray:
+        """The spectrum of windowed feature maps. A `taper` of 1 is a Hann window; less leaves a flat top."""
+        out = np.empty((2, self.size), np.float32)
+        for features, starts in zip(maps, self.block_starts, strict=True):
+            basis = _analysis(features.shape[-1], taper)
+            _combine(basis @ features @ basis.T, self.frequencies, starts, out)
+        return out
+
+    def shifted(self, sample: np.ndarray, offset: Sequence[float]) -> np.ndarray:
+        """The sample with the point at `offset`, in patch sides, moved to the origin."""
+        return _shift(sample, self.starts, self.frequencies, float(offset[0]), float(offset[1]))
+
+    def score(self, sample: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
+        """The spectrum of the filter's response (SSR Eq. 2)."""
+        out = np.zeros((2, self.frequencies.shape[1]), np.float32)
+        add_score(sample, coefficients, self.starts, out)
+        return out
+
+    def correlate(self, sample: np.ndarray, score: np.ndarray) -> np.ndarray:
+        """The adjoint of `score` in its coefficients."""
+        out = self.zeros()
+        add_correlation(sample, score, np.float32(1), self.starts, out)
+        return out
+
+    def label(self, sigma: float) -> np.ndarray:
+        """A Gaussian of height 1 at the origin; `sigma` is in patch sides."""
+        out = np.zeros((2, self.frequencies.shape[1]), np.float32)
+        out[0] = 2 * np.pi * sigma**2 * np.exp(-2 * (np.pi * sigma) ** 2 * (self.frequencies**2).sum(0))
+        out[0, 0] /= np.sqrt(2)
+        return out
+
+
+@kernel
+def _combine(products: np.ndarray, waves: np.ndarray, starts: np.ndarray, out: np.ndarray) -> None:
+    """Complex coefficients from the products of cosines and sines along y and x."""
+    half = products.shape[1] // 2
+    for channel in range(len(products)):
+        plane, real, imaginary = products[channel], out[0, starts[channel] :], out[1, starts[channel] :]
+        for i in range(starts[channel + 1] - starts[channel]):
+            x, y = np.uint32(waves[0, i]), np.uint32(abs(waves[1, i]))
+            sine_x, sine_y = np.uint32(x + half), np.uint32(y + half)
+            sign = np.float32(1 if waves[1, i] >= 0 else -1)
+            real[i] = plane[y, x] - sign * plane[sine_y, sine_x]
+            imaginary[i] = -plane[y, sine_x] - sign * plane[sine_y, x]
+
+
+@kernel
+def phases(waves: np.ndarray, x: float, y: float) -> np.ndarray:
+    """exp(2 pi i k . (x, y)) for each frequency k, as (2, n)."""
+    radius = waves[0, -1]
+    steps = 2j * np.pi * np.arange(-radius, radius + 1)
+    along_x, along_y = np.exp(steps * x), np.exp(steps * y)
+    out = np.empty(waves.shape, np.float32)
+    for i in range(waves.shape[1]):
+        turn = along_x[waves[0, i] + radius] * along_y[waves[1, i] + radius]
+        out[0, i], out[1, i] = turn.real, turn.imag
+    return out
+
+
+@kernel
+def _shift(sample: np.ndarray, starts: np.ndarray, waves: np.ndarray, x: float, y: float) -> np.ndarray:
+    out = np.zeros_like(sample)
+    turn = phases(waves, x, y)
+    for channel in range(len(starts) - 1):
+        a, b = starts[channel], starts[channel + 1]
+        multiply_add(sample[0, a:b], sample[1, a:b], turn[0], turn[1], out[0, a:b], out[1, a:b])
+    return out
+
+
+@kernel
+def multiply_add(
+    ar: np.ndarray, ai: np.ndarray, br: np.ndarray, bi: np.ndarray, out_r: np.ndarray, out_i: np.ndarray
+) -> None:
+    """out += a * b, over the length of a."""
+    for i in range(len(ar)):
+        p, q, r, s = ar[i], ai[i], br[i], bi[i]
+        out_r[i] += p * r - q * s
+        out_i[i] += p * s + q * r
+
+
+@kernel
+def conjugate_multiply_add(
+    ar: np.ndarray, ai: np.ndarray, br: np.ndarray, bi: np.ndarray, out_r: np.ndarray, out_i: np.ndarray
+) -> None:
+    """out += conj(a) * b, over the length of a."""
+    for i in range(len(ar)):
+        p, q, r, s = ar[i], ai[i], br[i], bi[i]
+        out_r[i] += p * r + q * s
+        out_i[i] += p * s - q * r
+
+
+@kernel
+def add_score(sample: np.ndarray, coefficients: np.ndarray, starts: np.ndarray, out: np.ndarray) -> None:
+    for channel in range(len(starts) - 1):
+        a, b = starts[channel], starts[channel + 1]
+        multiply_add(sample[0, a:b], sample[1, a:b], coefficients[0, a:b], coefficients[1, a:b], out[0], out[1])
+
+
+@kernel
+def add_correlation(
+    sample: np.ndarray, score: np.ndarray, weight: np.float32, starts: np.ndarray, out: np.ndarray
+) -> None:
+    weighted = score * weight
+    for channel in range(len(starts) - 1):
+        a, b = starts[channel], starts[channel + 1]
+        conjugate_multiply_add(sample[0, a:b], sample[1, a:b], weighted[0], weighted[1], out[0, a:b], out[1, a:b])

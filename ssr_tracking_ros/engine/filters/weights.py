@@ -1,0 +1,117 @@
+"""The spatial weight maps of SSR Eqs. 4 to 6, and the penalty that they put on a filter."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..compiled import kernel
+from .spectra import Layout
+
+_SPARSITY = 0.05
+_REACH = 4
+"""A parabola's fifth Fourier coefficient is always under the sparsity threshold."""
+_ROOT_TWO = np.float32(np.sqrt(2))
+
+
+def weight_map(target_share: Sequence[float], floor: float, edge: float, context: bool = False) -> np.ndarray:
+    """The few large Fourier coefficients of a weight map, as a square kernel.
+
+    The target's map (Eq. 4) is `floor` at the centre and `edge` at the middle of the box's sides; the
+    box's width and height are `target_share` of the patch. The context's (Eq. 6) is that upside down.
+    """
+    k = np.arange(-_REACH, _REACH + 1)
+    parabola = np.where(k == 0, 1 / 12, (-1.0) ** k / (2 * np.pi**2 * np.maximum(k**2, 1)))
+    along_x, along_y = (4 * (edge - floor) / share**2 for share in target_share)
+    coefficients = np.zeros((len(k), len(k)))
+    coefficients[_REACH] += along_x * parabola
+    coefficients[:, _REACH] += along_y * parabola
+    if context:
+        coefficients *= -1
+        coefficients[_REACH, _REACH] += (along_x + along_y) / 4
+    coefficients[np.abs(coefficients) < _SPARSITY * np.abs(coefficients).max()] = 0
+    coefficients[_REACH, _REACH] += floor - rendered(coefficients, 64).min()
+    return coefficients
+
+
+def rendered(coefficients: np.ndarray, side: int) -> np.ndarray:
+    """A weight map on a grid whose point `side // 2` is the patch's centre."""
+    waves = np.cos(2 * np.pi * np.outer(np.arange(side) / side - 0.5, np.arange(-_REACH, _REACH + 1)))
+    values: np.ndarray = waves @ coefficients @ waves.T
+    return values
+
+
+class Penalty:
+    """The gradient of half the squared norm of (weight map times filter), as an operator on spectra.
+
+    That is a convolution with the autocorrelation of the map's coefficients. They are real and even, so
+    it can act on one real plane that holds re + im at each frequency and re - im at its opposite.
+    """
+
+    def __init__(self, layout: Layout, coefficients: np.ndarray) -> None:
+        side = len(coefficients)
+        squared = np.zeros((2 * side - 1, 2 * side - 1))
+        for y, x in zip(*np.nonzero(coefficients), strict=True):
+            squared[y : y + side, x : x + side] += coefficients[y, x] * coefficients
+        self.diagonal = float(squared[side - 1, side - 1])
+        rows, columns = np.array(np.nonzero(squared)) - (side - 1)
+        ahead = (rows > 0) | ((rows == 0) & (columns > 0))
+        self.taps = squared[rows + side - 1, columns + side - 1][ahead].astype(np.float32)
+        """One of each opposite pair, without the diagonal."""
+        self.planes = []
+        """For each block: its channels' starts, and each frequency's and tap's offset from a plane's centre."""
+        for starts, radius in zip(layout.block_starts, layout.radii, strict=True):
+            pitch = 2 * radius + 1 + columns.max()
+            x, y = layout.frequencies[:, : starts[1] - starts[0]]
+            self.planes.append((starts, y * pitch + x, (rows * pitch + columns)[ahead]))
+
+    def __call__(self, coefficients: np.ndarray) -> np.ndarray:
+        out = np.empty_like(coefficients)
+        for starts, places, offsets in self.planes:
+            _convolve(coefficients, starts, places, offsets, self.taps, np.float32(self.diagonal), out)
+        return out
+
+
+@kernel
+def unfold(real: np.ndarray, imaginary: np.ndarray, places: np.ndarray, plane: np.ndarray) -> None:
+    """Spread one channel over a plane of odd length."""
+    centre = len(plane) // 2
+    for i in range(len(places)):
+        plane[np.uint32(centre + places[i])] = real[i] + imaginary[i]
+        plane[np.uint32(centre - places[i])] = real[i] - imaginary[i]
+    plane[centre] *= _ROOT_TWO
+
+
+@kernel
+def fold(plane: np.ndarray, places: np.ndarray, real: np.ndarray, imaginary: np.ndarray) -> None:
+    """The inverse of `unfold`."""
+    centre = len(plane) // 2
+    for i in range(len(places)):
+        ahead, behind = plane[np.uint32(centre + places[i])], plane[np.uint32(centre - places[i])]
+        real[i], imaginary[i] = np.float32(0.5) * (ahead + behind), np.float32(0.5) * (ahead - behind)
+    real[0] /= _ROOT_TWO
+
+
+@kernel
+def _convolve(
+    spectrum: np.ndarray,
+    starts: np.ndarray,
+    places: np.ndarray,
+    offsets: np.ndarray,
+    taps: np.ndarray,
+    diagonal: np.float32,
+    out: np.ndarray,
+) -> None:
+    size, margin = 2 * np.abs(places).max() + 1, offsets.max()
+    plane, total = np.zeros(size + 2 * margin, np.float32), np.empty(size, np.float32)
+    for a in starts[:-1]:
+        unfold(spectrum[0, a:], spectrum[1, a:], places, plane)
+        middle = plane[margin:]
+        for i in range(size):
+            total[i] = diagonal * middle[i]
+        for t in range(len(taps)):
+            tap, ahead, behind = taps[t], plane[margin + offsets[t] :], plane[margin - offsets[t] :]
+            for i in range(size):
+                total[i] += tap * (ahead[i] + behind[i])
+        fold(total, places, out[0, a:], out[1, a:])

@@ -7,11 +7,12 @@ find_package(ament_cmake_python REQUIRED)
 find_package(rosidl_default_generators REQUIRED)
 find_package(builtin_interfaces REQUIRED)
 find_package(geometry_msgs REQUIRED)
+find_package(sensor_msgs REQUIRED)
 find_package(std_msgs REQUIRED)
 
 rosidl_generate_interfaces(${PROJECT_NAME}
-  msg/Box.msg msg/Track.msg msg/TrackArray.msg srv/InitTarget.srv srv/RemoveTarget.srv
-  DEPENDENCIES builtin_interfaces geometry_msgs std_msgs)
+  msg/Box.msg msg/Track.msg msg/TrackArray.msg srv/HoldFrame.srv srv/InitTarget.srv srv/RemoveTarget.srv
+  DEPENDENCIES builtin_interfaces geometry_msgs sensor_msgs std_msgs)
 
 if(NOT SSR_INTERFACES_ONLY)
   # Not ament_python_install_package(): rosidl has already called it for this name.

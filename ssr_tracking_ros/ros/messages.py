@@ -8,10 +8,11 @@ from __future__ import annotations
 import array
 from collections.abc import Iterable, Sequence
 
+import cv2
 import numpy as np
 from builtin_interfaces.msg import Time
 from geometry_msgs.msg import Point
-from sensor_msgs.msg import Image
+from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Header
 
 from ssr_tracking_ros import msg
@@ -85,3 +86,8 @@ def image_message(header: Header, image: np.ndarray) -> Image:
     data.frombytes(np.ascontiguousarray(image).reshape(-1).data)
     encoding = "bgr8" if image.ndim == 3 else "mono8"
     return Image(header=header, height=rows, width=columns, encoding=encoding, step=len(data) // rows, data=data)
+
+
+def jpeg_message(header: Header, image: np.ndarray) -> CompressedImage:
+    data = array.array("B", cv2.imencode(".jpg", image)[1].tobytes())
+    return CompressedImage(header=header, format="jpeg", data=data)

@@ -1,0 +1,80 @@
+"""Subscriptions that follow their publishers: raw or compressed, reliable or best effort."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.subscription import Subscription
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+
+QUEUE_DEPTH = 5
+
+
+class Channel(NamedTuple):
+    topic: str
+    type: type
+
+
+class Choice(NamedTuple):
+    channel: Channel
+    reliable: bool
+    latched: bool
+
+
+def type_name(message_type: type) -> str:
+    return f"sensor_msgs/msg/{message_type.__name__}"
+
+
+def image_channels(topic: str, transport: str, suffixes: Sequence[str] = ("compressed",)) -> list[Channel]:
+    """Where images may be, best first. The topic may itself be the compressed one."""
+    raw = [Channel(topic, Image)]
+    compressed = [Channel(name, CompressedImage) for name in (*(f"{topic}/{suffix}" for suffix in suffixes), topic)]
+    return {"raw": raw, "compressed": compressed, "auto": raw + compressed}[transport]
+
+
+class Input:
+    """One input. Call `refresh` regularly, from the executor."""
+
+    def __init__(self, node: Node, name: str, callback: Callable[[Any], None]) -> None:
+        self.topic: str = node.resolve_topic_name(name)
+        self.choice: Choice | None = None
+        self._node = node
+        self._callback = callback
+        self._subscription: Subscription | None = None
+
+    def offers(self, channel: Channel) -> list[QoSProfile]:
+        """The QoS of each publisher on the channel."""
+        publishers = self._node.get_publishers_info_by_topic(channel.topic)
+        return [each.qos_profile for each in publishers if each.topic_type == type_name(channel.type)]
+
+    def refresh(self, channels: Sequence[Channel], reliability: str) -> None:
+        """Subscribe to the first of the channels that is published.
+
+        Large images are mostly lost on best effort, but a reliable reader gets nothing from a
+        best-effort publisher. So it is reliable exactly when all publishers are.
+        """
+        channel, offers = next(((each, qos) for each in channels if (qos := self.offers(each))), (channels[0], []))
+        all_reliable = all(offer.reliability == ReliabilityPolicy.RELIABLE for offer in offers)
+        reliable = all_reliable if reliability == "auto" else reliability == "reliable"
+        # Some drivers publish their calibration only once. An old image, though, must not pass for a new one.
+        durabilities = {offer.durability for offer in offers}
+        latched = channel.type is CameraInfo and durabilities == {DurabilityPolicy.TRANSIENT_LOCAL}
+        choice = Choice(channel, reliable, latched)
+        if choice == self.choice:
+            return
+        self.close()
+        qos = QoSProfile(
+            depth=QUEUE_DEPTH,
+            reliability=ReliabilityPolicy.RELIABLE if reliable or latched else ReliabilityPolicy.BEST_EFFORT,
+            durability=DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE,
+        )
+        self._subscription = self._node.create_subscription(channel.type, channel.topic, self._callback, qos)
+        self.choice = choice
+
+    def close(self) -> None:
+        if self._subscription is not None:
+            self._node.destroy_subscription(self._subscription)
+        self._subscription = self.choice = None

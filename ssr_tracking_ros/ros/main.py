@@ -1,0 +1,56 @@
+"""The `tracker_node` executable."""
+
+from __future__ import annotations
+
+import os
+import signal
+import sys
+import threading
+
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.lifecycle import TransitionCallbackReturn
+from rclpy.signals import SignalHandlerOptions
+
+from ..engine.errors import SettingError
+from .node import TrackerNode
+from .process import reuse_image_memory
+
+_EXIT_GRACE = 1.0
+"""Seconds after Ctrl-C at which the process ends, even in the middle of compiling."""
+
+
+def main() -> None:
+    stopping = threading.Event()
+
+    def stop(*_: object) -> None:
+        stopping.set()
+        threading.Timer(_EXIT_GRACE, os._exit, [0]).start()
+
+    # Our own handlers, because rclpy's would close the publishers before the last, LOST, tracks are sent.
+    signal.signal(signal.SIGINT, stop)
+    signal.signal(signal.SIGTERM, stop)
+    reuse_image_memory()
+    sys.setswitchinterval(0.0005)  # or a starting target keeps the interpreter 5 ms at a time
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        node = TrackerNode()
+    except SettingError as error:
+        sys.exit(f"error: {error}")
+    if node.settings.current.node.autostart:
+        if node.trigger_configure() != TransitionCallbackReturn.SUCCESS:
+            sys.exit(1)
+        node.trigger_activate()
+
+    executor = SingleThreadedExecutor()
+    executor.add_node(node)
+    while not stopping.is_set():
+        executor.spin_once()  # the node's timers wake it
+    node.stop_tracking()
+    node.destroy_node()
+    rclpy.shutdown()
+    os._exit(0)  # without waiting for a target that is still starting
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,38 @@
+"""What has gone wrong lately, for the log and for the diagnostics."""
+
+from __future__ import annotations
+
+import math
+import threading
+import time
+from collections.abc import Callable
+
+REMEMBERED_SECONDS = 3.0
+LOG_INTERVAL = 10.0
+
+
+class Problems:
+    """The latest report of each kind, from any thread. A kind is logged at most once in `LOG_INTERVAL`."""
+
+    def __init__(self, log: Callable[[str], object]) -> None:
+        self._log = log
+        self._lock = threading.Lock()
+        self._current: dict[str, tuple[str, float]] = {}
+        self._logged: dict[str, float] = {}
+
+    def report(self, kind: str, text: str, seconds: float = REMEMBERED_SECONDS) -> None:
+        now = time.monotonic()
+        with self._lock:
+            self._current[kind] = (text, now + seconds)
+            if now - self._logged.get(kind, -math.inf) >= LOG_INTERVAL:
+                self._logged[kind] = now
+                self._log(text)
+
+    def resolve(self, kind: str) -> None:
+        with self._lock:
+            self._current.pop(kind, None)
+
+    def current(self) -> list[str]:
+        now = time.monotonic()
+        with self._lock:
+            return [text for text, until in self._current.values() if now < until]

@@ -1,0 +1,96 @@
+"""The node's own settings, and the whole of a parameter file.
+
+This module does not import rclpy, so that the offline commands can read the node's parameter files:
+the preset is `tracker`, its settings are `engine.<name>`, and `NodeSettings` are at the top level.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from ..engine.errors import SettingError
+from ..engine.geometry import Box
+from ..engine.presets import DEFAULT_PRESET, PRESET_NAMES, preset_settings
+from ..engine.settings import SettingSpec, Validated, describe, setting
+
+ENGINE_PREFIX = "engine."
+READ_ONLY = ("tracker", "autostart", "initial_box")
+"""The parameters that are read once, at start-up."""
+
+
+@dataclass(frozen=True)
+class NodeSettings(Validated):
+    tracker: str = setting(
+        DEFAULT_PRESET, "The preset. It decides which engine settings exist.", choices=tuple(PRESET_NAMES)
+    )
+    autostart: bool = setting(True, "Configure and activate at start-up. Turn it off under a lifecycle manager.")
+    initial_box: str = setting(
+        "", "A target to start on the first image, as 'x,y,width,height' in pixels. Separate several with ';'."
+    )
+    image_transport: str = setting(
+        "auto",
+        "Whether to read the image topic itself or its /compressed twin. auto prefers raw where both are published.",
+        choices=("auto", "raw", "compressed"),
+    )
+    reliability: str = setting(
+        "auto",
+        "QoS of the inputs. auto is reliable where the publisher offers it; best_effort suits a lossy radio link.",
+        choices=("auto", "reliable", "best_effort"),
+    )
+    frame_timeout: float = setting(
+        0.5, "Seconds without a usable image before every track is reported LOST. Raise it for slow cameras.", 0.05, 60
+    )
+    max_targets: int = setting(8, "Further targets are refused. Each one costs a tracker's time and memory.", 1, 64)
+    max_megapixels: float = setting(16.0, "Larger images are skipped before they are decoded.", 0.01, 64)
+    buffer_seconds: float = setting(2.0, "How old the image named by a box's stamp may be.", 0.1, 60)
+    buffer_megabytes: int = setting(256, "The most memory that buffered images take; it wins over the age.", 1, 16384)
+    rectified: bool = setting(
+        False, "The images are rectified (image_rect): use the projection matrix of camera_info, and no distortion."
+    )
+    depth_tolerance: float = setting(0.05, "The most seconds between the stamps of an image and its depth.", 0, 1)
+    depth_wait: float = setting(
+        0.015, "Seconds to wait for depth that follows its image, before the nearest one is used instead.", 0, 0.2
+    )
+    check_depth_frame: bool = setting(
+        True, "Refuse depth whose frame_id is not the image's, since it is then most likely not aligned."
+    )
+    position_target: str = setting("", "The id of the target on ~/position. Empty: the oldest target.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.initial_boxes()
+
+    def initial_boxes(self) -> list[Box]:
+        texts = filter(str.strip, self.initial_box.split(";"))
+        try:
+            return [Box(*map(float, text.replace(",", " ").split())) for text in texts]
+        except (TypeError, ValueError):
+            raise SettingError(f"initial_box must be 'x,y,width,height', not {self.initial_box!r}") from None
+
+    @property
+    def max_pixels(self) -> int:
+        return round(self.max_megapixels * 1e6)
+
+
+@dataclass(frozen=True)
+class Configuration:
+    """Every parameter of the node, validated."""
+
+    node: NodeSettings
+    engine: Validated
+
+    @classmethod
+    def from_parameters(cls, values: Mapping[str, object]) -> Configuration:
+        """The defaults of the preset that `values` names, changed by the rest of them."""
+        node = NodeSettings().changed(tracker=values.get("tracker", DEFAULT_PRESET))
+        return cls(node, preset_settings(node.tracker)).changed(values)
+
+    def changed(self, values: Mapping[str, object]) -> Configuration:
+        engine = {name.removeprefix(ENGINE_PREFIX): v for name, v in values.items() if name.startswith(ENGINE_PREFIX)}
+        node = {name: value for name, value in values.items() if not name.startswith(ENGINE_PREFIX)}
+        return Configuration(self.node.changed(**node), self.engine.changed(**engine))
+
+    def parameters(self) -> list[SettingSpec]:
+        """Each setting, under its name as a parameter."""
+        return describe(self.node) + [replace(spec, name=ENGINE_PREFIX + spec.name) for spec in describe(self.engine)]

@@ -87,6 +87,14 @@ def draw_responses(results: Mapping[str, Result]) -> np.ndarray:
     return np.vstack(rows) if rows else _caption("no target", 2 * TILE, _INK, _IDLE, TILE + 2 * _CAPTION)
 
 
+def beside(image: np.ndarray, responses: np.ndarray) -> np.ndarray:
+    """A BGR image with one target's picture from `draw_responses` on its right, the two maps one above the other."""
+    title, maps = responses[:_CAPTION, :TILE], responses[_CAPTION : TILE + 2 * _CAPTION]
+    column = np.vstack([title, *np.hsplit(maps, 2)])
+    width = 2 * round(TILE * image.shape[0] / len(column) / 2)  # video codecs want even sides
+    return np.hstack([image, cv2.resize(column, (max(2, width), image.shape[0]), interpolation=cv2.INTER_AREA)])
+
+
 def _outline(canvas: np.ndarray, box: Box, colour: Colour, thickness: int, reach: float) -> None:
     """Lines from each corner along both sides, over the share `reach` of each side."""
     for x, along_x in ((box.x, 1), (box.x + box.width, -1)):

@@ -1,0 +1,73 @@
+"""`ssr-tracking demo`: a camera and the node as separate processes, and a video of what the node saw."""
+
+from __future__ import annotations
+
+import itertools
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..engine.presets import DEFAULT_PRESET
+from ..media.errors import InputError
+from . import options
+from .interrupts import INTERRUPTED
+
+FOLDER = Path("demo-output")
+
+
+def demo(
+    source: Annotated[str, typer.Argument(metavar="[SOURCE]", help=options.SOURCES)] = "scene",
+    box: Annotated[
+        str | None,
+        typer.Option(
+            "--box", "-b", metavar="X,Y,W,H", help="The target in the first frame; or drag it with the mouse."
+        ),
+    ] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output", "-o", help=f"The video. The summary goes beside it.  [default: a new file in {FOLDER}/]"
+        ),
+    ] = None,
+    tracker: options.TrackerName = DEFAULT_PRESET,
+    topic: options.Topic = None,
+    duration: options.Duration = None,
+    force: options.Force = False,
+) -> None:
+    """Run a camera and the tracker node on this machine alone, and write an annotated video and a summary."""
+    from ..engine.geometry import checked_box
+    from ..media.sources import open_source
+    from ..media.video import CODECS
+    from .demo_run import run_demo
+    from .outputs import check_outputs
+    from .parameters import choose_tracker
+    from .tracking import first_boxes
+
+    preset, footage = choose_tracker(tracker), open_source(source, topic)
+    if footage.is_live:
+        raise InputError("the demo needs a recording; for a webcam, use 'track', or 'play' with the node")
+    if output is not None:
+        if output.suffix.lower() not in CODECS:
+            raise InputError(f"the demo writes a video, so {output} must end in one of {', '.join(CODECS)}")
+        check_outputs([output], Path(source), force)
+        if output.with_suffix(".txt").exists() and not force:
+            raise InputError(f"{output.with_suffix('.txt')} exists; choose another name, or replace it with --force")
+    first = next(footage.frames(0, duration))
+    target = checked_box(options.parse_box(box) if box else first_boxes(footage, first)["1"], first.image.shape)
+    playing = [os.path.abspath(source) if os.path.exists(source) else source]
+    playing += ["--topic", topic] if topic else []
+    playing += ["--duration", str(duration)] if duration else []
+    video = output or _new_video()
+    summary, finished = run_demo(footage, playing, footage.count_between(0, duration), preset, target, video)
+    video.with_suffix(".txt").write_text(summary + "\n", encoding="utf-8")
+    print(f"{summary}\nwrote {video} and {video.with_suffix('.txt')}")
+    if not finished:
+        raise typer.Exit(INTERRUPTED)
+
+
+def _new_video() -> Path:
+    FOLDER.mkdir(exist_ok=True)
+    names = itertools.chain(["demo"], (f"demo-{number}" for number in itertools.count(2)))
+    return next(FOLDER / f"{name}.mp4" for name in names if not any(FOLDER.glob(f"{name}.*")))

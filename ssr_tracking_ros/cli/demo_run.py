@@ -1,0 +1,162 @@
+"""The demo's three processes: it starts the camera and the node, and is itself their client."""
+
+from __future__ import annotations
+
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+
+import rclpy
+import yaml
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
+from sensor_msgs.msg import Image
+from tqdm import tqdm
+
+from ssr_tracking_ros.msg import TrackArray
+from ssr_tracking_ros.srv import InitTarget
+
+from ..engine.geometry import Box
+from ..evaluation.contenders import Preset
+from ..media.errors import InputError
+from ..media.frames import Source
+from ..ros.messages import box_message
+from ..ros.settings import ENGINE_PREFIX
+from .demo_record import DemoRecord
+from .interrupts import stop_requests
+
+TARGET_ID = "target"
+_QUEUE = 60
+_PATIENCE = 600.0
+"""Seconds for start-up, which may include compiling on a slow board, or downloading a network."""
+_QUIET = 0.7
+
+
+def keep_on_loopback() -> None:
+    """For this process and those that it starts: no discovery beyond this machine, and a domain of their own."""
+    for name in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER"):
+        os.environ.pop(name, None)
+    os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_DOMAIN_ID=str(1 + os.getpid() % 100))
+    if os.environ.get("ROS_DISTRO") == "humble":
+        os.environ["ROS_LOCALHOST_ONLY"] = "1"
+
+
+class _Child:
+    """A Python process of ours, whose output is kept for when it fails."""
+
+    def __init__(self, name: str, folder: Path, *arguments: str) -> None:
+        self.name, self._log = name, folder / f"{name}.log"
+        with self._log.open("w") as log:
+            command = [sys.executable, "-m", *arguments]
+            self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=log, stderr=log)
+
+    @property
+    def output(self) -> str:
+        return self._log.read_text(errors="replace")
+
+    def press_enter(self) -> None:
+        assert self.process.stdin
+        self.process.stdin.close()
+
+    def close(self) -> None:
+        self.press_enter()
+        self.process.terminate()
+        try:
+            self.process.wait(5)
+        except subprocess.TimeoutExpired:
+            self.process.kill()
+            self.process.wait()
+
+
+class _Client:
+    def __init__(self, node: Node, record: DemoRecord, tracker: _Child, camera: _Child, stop: threading.Event) -> None:
+        self._record, self._tracker, self._camera, self._stop = record, tracker, camera, stop
+        self._executor = SingleThreadedExecutor()
+        self._executor.add_node(node)
+        self._service = node.create_client(InitTarget, "ssr_tracker/init_target")
+        node.create_subscription(TrackArray, "ssr_tracker/tracks", record.on_tracks, _QUEUE)
+        node.create_subscription(Image, "ssr_tracker/debug/image", record.on_image, _QUEUE)
+        node.create_subscription(Image, "ssr_tracker/debug/response", record.on_response, _QUEUE)
+
+    def _until(self, done: Callable[[], object], awaited: str, seconds: float = _PATIENCE) -> None:
+        deadline = time.monotonic() + seconds
+        while not (done() or self._stop.is_set()):
+            self._executor.spin_once(0.05)
+            failed = self._tracker if self._tracker.process.poll() is not None else None
+            failed = failed or (self._camera if self._camera.process.poll() else None)
+            if failed and not self._stop.wait(0.2):  # Ctrl-C reaches them too
+                raise InputError(f"the {failed.name} stopped:\n{failed.output.strip()}")
+            if time.monotonic() > deadline:
+                raise InputError(f"gave up waiting for {awaited}; the node said:\n{self._tracker.output.strip()}")
+
+    def start_target(self, box: Box) -> None:
+        self._until(lambda: self._record.connected and self._service.service_is_ready(), "the first frame")
+        if not self._stop.is_set():
+            print(f"calling init_target with the box {','.join(f'{value:g}' for value in box)}", file=sys.stderr)
+            reply = self._service.call_async(InitTarget.Request(id=TARGET_ID, box=box_message(box)))
+            self._until(reply.done, "the service")
+            if reply.done() and not reply.result().success:
+                raise InputError(f"the node refused the box: {reply.result().message}")
+            self._until(lambda: self._record.tracks, "the first track")
+        if self._stop.is_set():
+            raise KeyboardInterrupt
+
+    def follow(self, total: int | None) -> None:
+        self._camera.press_enter()
+        with tqdm(total=total, unit="frame", mininterval=0.1 if sys.stderr.isatty() else 3) as progress:
+
+            def ended() -> bool:
+                progress.set_postfix_str(self._record.latest, refresh=False)
+                progress.update(len(self._record.tracks) - progress.n)
+                return self._camera.process.poll() == 0 and time.monotonic() > self._record.heard + _QUIET
+
+            self._until(ended, "the camera", float("inf"))
+
+
+@contextmanager
+def _own_node(namespace: str) -> Iterator[Node]:
+    rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
+    node = Node("demo", namespace=namespace)
+    try:
+        yield node
+    finally:
+        node.destroy_node()
+        rclpy.shutdown()
+
+
+def _parameter_file(folder: Path, preset: Preset, namespace: str) -> Path:
+    values = {"tracker": preset.preset, **{ENGINE_PREFIX + name: value for name, value in preset.settings.items()}}
+    for view in ("image", "response"):  # a viewer wants only the newest; a recording wants them all
+        values[f"qos_overrides.{namespace}/ssr_tracker/debug/{view}.publisher.depth"] = _QUEUE
+    (folder / "node.yaml").write_text(yaml.safe_dump({"/**": {"ros__parameters": values}}))
+    return folder / "node.yaml"
+
+
+def run_demo(
+    source: Source, playing: Sequence[str], total: int | None, preset: Preset, box: Box, video: Path
+) -> tuple[str, bool]:
+    """`playing` are the arguments of `play` for the source. Returns the summary, and whether it ran to the end."""
+    keep_on_loopback()
+    namespace = f"/ssr_demo_{os.getpid()}"
+    ros = ("--ros-args", "-r", f"__ns:={namespace}")
+    print("starting the camera and the node; the very first start compiles for about a minute", file=sys.stderr)
+    with stop_requests() as stop, ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        settings = ("--params-file", str(_parameter_file(folder, preset, namespace)))
+        tracker = stack.enter_context(closing(_Child("node", folder, "ssr_tracking_ros.ros.main", *ros, *settings)))
+        play = ("ssr_tracking_ros.cli", "play", *playing, "--paused", "--clock", *ros, "-r", "/clock:=clock")
+        camera = stack.enter_context(closing(_Child("camera", folder, *play)))
+        record = stack.enter_context(closing(DemoRecord(source, video)))
+        client = _Client(stack.enter_context(_own_node(namespace)), record, tracker, camera, stop)
+        client.start_target(box)
+        client.follow(total)
+        published = None if stop.is_set() else re.search(r"published (\d+) frames", camera.output)
+    return record.summary(preset.name, int(published[1]) if published else None), not stop.is_set()

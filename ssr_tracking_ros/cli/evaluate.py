@@ -1,0 +1,94 @@
+"""`ssr-tracking eval`: score trackers on labelled footage."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ..engine.presets import DEFAULT_PRESET
+from ..media.errors import InputError
+from . import options
+
+if TYPE_CHECKING:
+    from ..evaluation.sequences import Sequence
+
+
+def evaluate(
+    data: Annotated[
+        str,
+        typer.Argument(
+            metavar="DATA", help="The folder of OTB, TC-128, LaSOT or UAV123; a recording, with --labels; or 'scene'."
+        ),
+    ],
+    tracker: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--tracker",
+            "-t",
+            metavar="PRESET|FILE",
+            help="A preset, a parameter file, or opencv:csrt, opencv:kcf or opencv:mil. Repeatable.",
+        ),
+    ] = None,
+    labels: Annotated[Path | None, typer.Option(help="The true boxes of a recording of your own.")] = None,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", help="The folder for runs and the report. Runs found there are reused.")
+    ] = Path("eval-results"),
+    only: Annotated[
+        str | None, typer.Option(metavar="NAMES|FILE", help="Sequence names, separated by commas, or a file of them.")
+    ] = None,
+    jobs: Annotated[
+        int | None, typer.Option("--jobs", "-j", min=1, help="Runs at a time.  [default: one for each core]")
+    ] = None,
+    cluster: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+    ] = None,
+    topic: options.Topic = None,
+    fps: options.Fps = None,
+) -> None:
+    """Score presets, parameter files and OpenCV's trackers on a benchmark set or your own labelled recording."""
+    from ..evaluation.batch import run_all
+    from ..evaluation.report import report_page
+    from ..evaluation.runs import Results, write_whole
+    from ..evaluation.standings import Standings
+    from .parameters import choose_contender
+
+    contenders = [choose_contender(name) for name in dict.fromkeys(tracker or [DEFAULT_PRESET])]
+    sequences = _sequences(data, labels, only, topic, fps)
+    results = Results(output)
+    failures = run_all(contenders, sequences, results, jobs or -1, cluster)
+    standings = Standings.of(contenders, sequences, results)
+    if standings.sequences:
+        write_whole(output / "scores.csv", standings.as_csv())
+        write_whole(output / "report.html", report_page(Path(data).resolve().name, standings, failures))
+        print("\n\n".join(table.as_text() for table in (standings.overall(), standings.by_attribute()) if table.rows))
+        typer.echo(f"wrote {output / 'report.html'}, {output / 'scores.csv'}", err=True)
+    if failures:
+        raise InputError("\n  ".join(["these runs failed, and their sequences count for no tracker:", *failures]))
+
+
+def _sequences(
+    data: str, labels: Path | None, only: str | None, topic: str | None, fps: float | None
+) -> list[Sequence]:
+    from ..evaluation.datasets import find_sequences
+    from ..evaluation.labels import read_words
+    from ..evaluation.sequences import Sequence, labelled_recording
+    from ..media.scene import Scene
+    from ..media.sources import open_source
+
+    path = Path(data)
+    if path.is_dir() and labels is None:
+        if topic or fps:
+            raise InputError("--topic and --fps are for one recording, with --labels")
+        names = read_words(Path(only)) if only and os.path.isfile(only) else (only or "").split(",")
+        return find_sequences(path, [name.strip() for name in names if name.strip()])
+    if only:
+        raise InputError(f"--only chooses among the sequences of a set, and {data} is one recording")
+    source = open_source(data, topic, fps)
+    if labels is not None:
+        return [labelled_recording(path.stem or data, source, path if path.exists() else None, labels)]
+    if isinstance(source, Scene):
+        return [Sequence.of(source.name, source, None, source.labels())]
+    raise InputError(f"{data} is one recording; give its true boxes with --labels")

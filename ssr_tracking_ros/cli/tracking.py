@@ -1,0 +1,102 @@
+"""The loop of `ssr-tracking track`."""
+
+from __future__ import annotations
+
+import logging
+import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from itertools import chain
+from pathlib import Path
+
+from tqdm import tqdm
+
+from ..engine.errors import ImageError
+from ..engine.geometry import Box, checked_box
+from ..engine.result import Result, Status
+from ..engine.tracker import Tracker
+from ..evaluation.contenders import Preset
+from ..media.errors import InputError
+from ..media.frames import Frame, Source
+from ..media.scene import Scene
+from .interrupts import stop_requests
+from .options import parse_box
+from .outputs import open_outputs
+from .picker import pick_boxes
+
+log = logging.getLogger(__name__)
+
+
+def named_boxes(texts: Iterable[str]) -> dict[str, Box]:
+    """`X,Y,W,H` or `ID=X,Y,W,H` for each target. One without an id gets its place in the list, from 1."""
+    boxes: dict[str, Box] = {}
+    for place, text in enumerate(texts, 1):
+        name, _, numbers = text.rpartition("=")
+        name = name or str(place)
+        if name in boxes:
+            raise InputError(f"two boxes have the id {name!r}")
+        boxes[name] = parse_box(numbers)
+    return boxes
+
+
+def first_boxes(source: Source, first: Frame) -> dict[str, Box]:
+    """The targets where none was given: the built-in scene's own, or what the user drags."""
+    boxes = [source.box(first.number)] if isinstance(source, Scene) else pick_boxes(first.image)
+    if not boxes:
+        raise InputError("no box was drawn")
+    if not isinstance(source, Scene):
+        print("to repeat this run:", *(f"--box {','.join(f'{v:g}' for v in box)}" for box in boxes), file=sys.stderr)
+    return {str(place): Box(*(float(f"{value:g}") for value in box)) for place, box in enumerate(boxes, 1)}
+
+
+def track_source(
+    source: Source,
+    preset: Preset,
+    boxes: Mapping[str, Box],
+    outputs: Sequence[Path],
+    start: float = 0.0,
+    duration: float | None = None,
+) -> bool:
+    """Track, write the outputs and print a summary. False if the user stopped it early."""
+    frames = source.frames(start, duration)
+    first = next(frames)
+    boxes = {name: checked_box(box, first.image.shape) for name, box in (boxes or first_boxes(source, first)).items()}
+    trackers = {name: preset.create() for name in boxes}
+    results = {name: trackers[name].initialize(first.image, box, 0.0) for name, box in boxes.items()}
+    statuses: dict[str, Counter[Status]] = {name: Counter() for name in boxes}
+    with stop_requests() as stop, ExitStack() as stack:
+        # Only now, so that a refused box or source replaces nothing.
+        writers = open_outputs(stack, outputs, source, trackers, preset.name)
+        steps = chain([(first, results)], _updates(trackers, frames, first.stamp))
+        silent = not outputs and sys.stdout.isatty()
+        total = source.count_between(start, duration)
+        for frame, results in stack.enter_context(tqdm(steps, total=total, unit="frame", disable=silent or None)):
+            for write in writers:
+                write(frame, results)
+            for name, result in results.items():
+                statuses[name][result.status] += 1
+            if stop.is_set():
+                break
+    for name, counts in statuses.items():
+        shares = ", ".join(f"{counts[status]} {status.name}" for status in reversed(Status))
+        print(f"target {name}: {counts.total()} frames, {shares}", file=sys.stderr)
+    if outputs:
+        print("stopped early; wrote" if stop.is_set() else "wrote", ", ".join(map(str, outputs)), file=sys.stderr)
+    return not stop.is_set()
+
+
+def _updates(
+    trackers: Mapping[str, Tracker], frames: Iterable[Frame], origin: int
+) -> Iterator[tuple[Frame, dict[str, Result]]]:
+    reported = ""
+    for frame in frames:
+        try:
+            results = {name: one.update(frame.image, frame.seconds_since(origin)) for name, one in trackers.items()}
+        except ImageError as error:
+            if str(error) != reported:
+                log.warning("skipping frames from %d: %s", frame.number, error)
+            reported = str(error)
+            continue
+        reported = ""
+        yield frame, results

@@ -1,0 +1,1 @@
+"""Scores and pictures of runs: data sets, trackers to compare, and reports."""

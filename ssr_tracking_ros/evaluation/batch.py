@@ -1,0 +1,72 @@
+"""Every tracker on every sequence: in parallel, and resuming where an earlier run stopped."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import joblib
+from tqdm import tqdm
+
+from ..engine.errors import TrackerError
+from ..media.errors import InputError
+from .contenders import Contender
+from .runs import Results, Run, run
+from .sequences import Sequence
+
+CONNECT_SECONDS = 10
+
+
+def run_all(
+    contenders: list[Contender], sequences: list[Sequence], results: Results, jobs: int = -1, cluster: str | None = None
+) -> list[str]:
+    """Make and store the runs that `results` lacks. Returns a line for each that could not be made."""
+    pairs = [(one, sequence) for sequence in sequences for one in contenders]
+    missing = [pair for pair in pairs if results.load(*pair) is None]
+    if len(missing) < len(pairs):
+        print(f"reusing {len(pairs) - len(missing)} of {len(pairs)} runs from {results.folder}", file=sys.stderr)
+    if not missing:
+        return []
+    failures = []
+    tasks = (joblib.delayed(_attempt)(place, *pair) for place, pair in enumerate(missing))
+    frames = sum(len(sequence.frames) for _, sequence in missing)
+    workers = min(joblib.effective_n_jobs(jobs), len(missing))
+    with _backend(workers, cluster), tqdm(total=frames, unit="frame", disable=None, smoothing=0) as progress:
+        for place, outcome in joblib.Parallel(return_as="generator_unordered", batch_size=1)(tasks):
+            contender, sequence = missing[place]
+            if isinstance(outcome, Run):
+                results.save(contender, sequence, outcome)
+            else:
+                failures.append(f"{contender.name} on {sequence.name}: {outcome}")
+            progress.update(len(sequence.frames))
+    return sorted(failures)
+
+
+def _attempt(place: int, contender: Contender, sequence: Sequence) -> tuple[int, Run | str]:
+    """One bad sequence must not end hours of work on the others."""
+    try:
+        return place, run(contender, sequence)
+    except (InputError, TrackerError, OSError) as error:
+        return place, str(error)
+
+
+@contextmanager
+def _backend(workers: int, cluster: str | None) -> Iterator[None]:
+    if cluster is None:
+        with joblib.parallel_config(n_jobs=workers):
+            yield
+        return
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError("--cluster needs Dask; install this package with its [cluster] extra") from None
+    try:
+        client = Client(cluster, timeout=CONNECT_SECONDS)
+    except (OSError, ValueError) as error:
+        raise InputError(f"no Dask scheduler answers at {cluster}: {error}") from None
+    with client:
+        if not client.nthreads():
+            raise InputError(f"the Dask cluster at {cluster} has no workers")
+        with joblib.parallel_config("dask", n_jobs=-1):
+            yield

@@ -81,6 +81,11 @@ def read_parameters(path: Path) -> Configuration:
 class _TextLoader(yaml.BaseLoader):
     """Leaves values as text, since PyYAML and ROS disagree on what is a number; refuses a repeated name."""
 
+    def compose_node(self, parent: yaml.Node | None, index: int) -> yaml.Node | None:
+        if self.check_event(yaml.AliasEvent):
+            raise SettingError("ROS does not read YAML aliases (*name); write the values out")
+        return super().compose_node(parent, index)
+
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         mapping = super().construct_mapping(node, deep)
         names = [key.value for key, _ in node.value]

@@ -16,7 +16,7 @@ def trackable(box: Box, image_shape: tuple[int, ...]) -> Box:
     """The nearest box within the engine's limits. VOT restarts on any frame, even where only a sliver shows."""
     inside = box.clipped(image_shape)
     size = np.maximum(inside.size, max(MIN_BOX_SIDE, 1.01 * max(inside.size) / MAX_ASPECT_RATIO))
-    return Box.around(inside.centre, size) if size.tolist() != list(inside.size) else inside
+    return Box.around(np.clip(inside.centre, size / 2, image_shape[1::-1] - size / 2), size)
 
 
 def serve(preset: Preset) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from decimal import Decimal
 from functools import partial
 from pathlib import Path
 
@@ -19,11 +20,11 @@ IMAGE_SUFFIXES = (".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tif
 
 
 def natural_order(names: Iterable[str]) -> list[str]:
-    """Sorted with numbers by value, so that 2 comes before 10, and without regard to case."""
+    """Sorted without regard to case, and with numbers by value: 2 before 10, and 1.25 before 1.3."""
 
-    def key(name: str) -> tuple[list[str | int], str]:
-        parts = re.split(r"(\d+)", name.casefold())
-        return [int(part) if place % 2 else part for place, part in enumerate(parts)], name
+    def key(name: str) -> tuple[list[str | Decimal], str]:
+        parts = re.split(r"(\d+(?:\.\d+)?)", name.casefold())
+        return [Decimal(part) if place % 2 else part for place, part in enumerate(parts)], name
 
     return sorted(names, key=key)
 

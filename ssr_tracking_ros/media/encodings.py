@@ -80,7 +80,8 @@ class ContrastStretch:
         window = self._window
         if window is None or np.mean((sample < window[0]) | (sample > window[1])) > 0.5:
             window = wanted  # another scene, or a recalibrated sensor: most of the frame would be clipped
-        self._window = window + self.FOLLOW_RATE * (wanted - window)
+        span = window[1] - window[0]
+        self._window = window + self.FOLLOW_RATE * np.clip(wanted - window, -span, span)
         low, high = self._window
         gain = 255 / (high - low)
         return cv2.addWeighted(image, gain, image, 0, -low * gain, dtype=cv2.CV_8U)

@@ -28,11 +28,12 @@ def type_name(message_type: type) -> str:
     return f"sensor_msgs/msg/{message_type.__name__}"
 
 
-def image_channels(topic: str, transport: str, suffixes: Sequence[str] = ("compressed",)) -> list[Channel]:
-    """Where images may be, best first. The topic may itself be the compressed one."""
+def image_channels(topic: str, transport: str, suffix: str = "/compressed") -> list[Channel]:
+    """Where images may be, best first. The topic may itself be the compressed one, whatever its name."""
     raw = [Channel(topic, Image)]
-    compressed = [Channel(name, CompressedImage) for name in (*(f"{topic}/{suffix}" for suffix in suffixes), topic)]
-    return {"raw": raw, "compressed": compressed, "auto": raw + compressed}[transport]
+    compressed = [Channel(topic.removesuffix(suffix) + suffix, CompressedImage), Channel(topic, CompressedImage)]
+    either = compressed if topic.endswith(suffix) else raw + compressed
+    return {"raw": raw, "compressed": compressed, "auto": either}[transport]
 
 
 class Input:
@@ -56,7 +57,7 @@ class Input:
         Large images are mostly lost on best effort, but a reliable reader gets nothing from a
         best-effort publisher. So it is reliable exactly when all publishers are.
         """
-        channel, offers = next(((each, qos) for each in channels if (qos := self.offers(each))), (channels[0], []))
+        channel, offers = next(((c, found) for c in channels if (found := self.offers(c))), (channels[0], []))
         all_reliable = all(offer.reliability == ReliabilityPolicy.RELIABLE for offer in offers)
         reliable = all_reliable if reliability == "auto" else reliability == "reliable"
         # Some drivers publish their calibration only once. An old image, though, must not pass for a new one.

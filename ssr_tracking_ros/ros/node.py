@@ -9,7 +9,7 @@ from lifecycle_msgs.srv import ChangeState
 from rclpy.clock import Clock, ClockType
 from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
-from sensor_msgs.msg import CameraInfo
+from sensor_msgs.msg import CameraInfo, Image
 
 from ssr_tracking_ros.srv import HoldFrame, InitTarget, RemoveTarget
 
@@ -149,9 +149,9 @@ class TrackerNode(LifecycleNode):
         if not self._active:
             return
         settings, before = self.settings.current.node, self._image.choice
-        depth_channels = image_channels(self._depth.topic, "auto", ("compressedDepth",))
-        if settings.image_transport == "compressed":  # the link is thin
-            depth_channels.reverse()
+        depth_channels = image_channels(self._depth.topic, "auto", "/compressedDepth")
+        if settings.image_transport == "compressed":  # the link is thin, so raw depth is the last resort
+            depth_channels.sort(key=lambda channel: channel.type is Image)
         self._image.refresh(image_channels(self._image.topic, settings.image_transport), settings.reliability)
         self._camera_info.refresh([Channel(self._camera_info.topic, CameraInfo)], settings.reliability)
         self._depth.refresh(depth_channels, settings.reliability)

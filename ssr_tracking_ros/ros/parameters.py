@@ -24,7 +24,7 @@ class Parameters:
 
     def __init__(self, node: Node, on_change: Callable[[Configuration], None]) -> None:
         self._on_change = on_change
-        given = {name: parameter.value for name, parameter in node.get_parameters_by_prefix("").items()}
+        given = {name: node.get_parameter(name).value for name in node.get_parameters_by_prefix("")}
         ours = {name: value for name, value in given.items() if _meant_for_us(name)}
         for name in sorted(given.keys() - ours.keys()):
             if not name.startswith(_OWNED_BY_ROS):

@@ -1,0 +1,47 @@
+# Each target sets up what it needs in .venv. They need python3-venv, python3-dev and g++.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+# The ROS wheels must not meet a sourced system ROS, or the marker of another environment's wheels.
+unexport PYTHONPATH AMENT_PREFIX_PATH _ROS_WHEELS_BOOTSTRAP_COMPLETE
+ifdef ROS_DISTRO
+unexport LD_LIBRARY_PATH ROS_DISTRO RMW_IMPLEMENTATION
+endif
+
+INSTALLED_FROM := pyproject.toml setup.py CMakeLists.txt $(wildcard msg/* srv/* launch/*.py config/*)
+
+.PHONY: demo test lint deep reference
+
+# make demo ARGS="video.mp4 --box 120,80,60,90"
+demo: $(VENV)/.installed
+	$(BIN)/ssr-tracking demo $(ARGS)
+
+# Tests of the deep presets run after `make deep`.
+test: $(VENV)/.dev
+	$(BIN)/pytest $(ARGS)
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Adds torch, which is several gigabytes.
+deep: | $(BIN)/python
+	$(BIN)/pip install --editable ".[deep,dev]" $(ARGS)
+	touch $(VENV)/.dev $(VENV)/.installed
+
+# config/<preset>.yaml and docs/parameters.md, after a change to a setting or a preset.
+reference: | $(VENV)/.installed
+	$(BIN)/python scripts/generate_reference.py
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.installed: $(INSTALLED_FROM) | $(BIN)/python
+	$(BIN)/pip install --editable .
+	touch $@
+
+$(VENV)/.dev: $(INSTALLED_FROM) | $(BIN)/python
+	$(BIN)/pip install --editable ".[dev]"
+	touch $@ $(VENV)/.installed

@@ -1,0 +1,185 @@
+"""Benchmarks of the tracker node, as a separate process over real DDS. See docs/node-benchmarks.md."""
+
+from __future__ import annotations
+
+import copy
+import itertools
+import os
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+import psutil
+import rclpy
+import typer
+from node_rig import Camera, Orbits, Program, Rig, is_tracking, paced
+from std_msgs.msg import Header
+from tqdm import tqdm
+
+from ssr_tracking_ros.engine.geometry import overlap
+from ssr_tracking_ros.engine.presets import DEFAULT_PRESET
+from ssr_tracking_ros.media.sources import open_source
+from ssr_tracking_ros.ros.messages import image_message, to_box, to_nanoseconds
+from ssr_tracking_ros.ros.process import reuse_image_memory
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, help=__doc__)
+Seconds = Annotated[float, typer.Option(help="The length of each measurement.")]
+Preset = Annotated[str, typer.Option(help="The preset.")]
+ECHO = (str(Path(__file__).with_name("node_echo.py")),)
+_namespaces = (f"/benchmark{number}" for number in itertools.count())
+
+
+@dataclass
+class Run:
+    """For each frame sent: its first answer and the latency in ms, or None and NaN."""
+
+    answers: list[Any]
+    latencies: np.ndarray
+
+    @property
+    def answered(self) -> float:
+        return float(np.isfinite(self.latencies).mean())
+
+    def latency(self, percentile: float = 50) -> float:
+        return float(np.nanpercentile(self.latencies, percentile))
+
+    def share_tracking(self, targets: int) -> float:
+        return float(np.mean([is_tracking(answer, targets) for answer in self.answers if answer]))
+
+
+def collect(rig: Rig, stamps: Sequence[int]) -> Run:
+    time.sleep(1.0)
+    arrived = reversed(list(zip(rig.tracks, rig.arrivals)))
+    first = {to_nanoseconds(answer.header.stamp): (answer, arrival) for answer, arrival in arrived}
+    found = [first.get(stamp, (None, np.nan)) for stamp in stamps]
+    return Run([answer for answer, _ in found], np.array([(at - sent) / 1e6 for (_, at), sent in zip(found, stamps)]))
+
+
+def stream(camera: Camera, messages: Iterable[Any], rate: float) -> list[int]:
+    return [camera.send(message) for message in paced(messages, rate)]
+
+
+def start(rig: Rig, scene: Orbits, targets: int, preset: str) -> tuple[Program, Camera]:
+    """A node that has followed so many targets round one orbit; for none, the echo node."""
+    node = (rig.run_node(tracker=preset) if targets else rig.run_node(ECHO)).wait_until_ready()
+    camera = rig.camera()
+    rig.warm_up(camera, scene.message(0))
+    for target in range(targets):
+        rig.init(scene.box(0, target))
+    rig.step(camera, scene.message(0), targets=targets)
+    stream(camera, map(scene.message, range(scene.PERIOD)), 30)
+    return node, camera
+
+
+def megabytes(node: Program) -> float:
+    return psutil.Process(node.process.pid).memory_info().rss / 1e6
+
+
+@app.callback()
+def _start_ros() -> None:
+    os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_DOMAIN_ID=str(1 + os.getpid() % 100))
+    if os.environ.get("ROS_DISTRO") == "humble":
+        os.environ["ROS_LOCALHOST_ONLY"] = "1"
+    reuse_image_memory()
+    rclpy.init(args=[])
+
+
+@app.command()
+def latency(seconds: Seconds = 20, tracker: Preset = DEFAULT_PRESET) -> None:
+    """Frames answered, latency and memory at 30 Hz, beside a node that only echoes headers."""
+    print(
+        "| Image | Targets | Answered | TRACKING | Median ms | p99 ms | Above echo, ms | RSS, MB |\n" + "|---" * 8 + "|"
+    )
+    for size, counts in (((640, 480), (0, 1, 4)), ((1280, 720), (0, 1)), ((1920, 1080), (0, 1))):
+        scene = Orbits(*size)
+        for targets in counts:
+            with Rig(next(_namespaces)) as rig:
+                node, camera = start(rig, scene, targets, tracker)
+                run = collect(rig, stream(camera, map(scene.message, range(round(30 * seconds))), 30))
+                if not targets:
+                    echo = run.latency()
+                tracking, above = f"{run.share_tracking(targets):.1%}", f"{run.latency() - echo:.1f}"
+                print(
+                    f"| {size[0]}×{size[1]} | {targets or 'echo'} | {run.answered:.1%} | {tracking if targets else ''} "
+                    f"| {run.latency():.1f} | {run.latency(99):.1f} | {above if targets else ''} "
+                    f"| {megabytes(node):.0f} |",
+                    flush=True,
+                )
+
+
+@app.command()
+def overload(seconds: Seconds = 20, tracker: Preset = DEFAULT_PRESET, rate: float = 600, targets: int = 8) -> None:
+    """Far more frames than the node can track: latency in each quarter of the run, and the drop count."""
+    scene = Orbits(320, 240)
+    with Rig(next(_namespaces)) as rig:
+        rig.run_node(tracker=tracker, max_targets=targets).wait_until_ready()
+        camera = rig.camera()
+        rig.warm_up(camera, scene.message(0))
+        for target in range(targets):
+            rig.init(scene.box(0, target % 4))
+        rig.step(camera, scene.message(0), targets=targets)
+        before = rig.counts()
+        # The squares move as fast as they would at 30 Hz.
+        stamps = stream(camera, (scene.message(int(n * 30 / rate)) for n in range(round(rate * seconds))), rate)
+        run, counts = collect(rig, stamps), rig.counts()
+    counts = {name: count - before[name] for name, count in counts.items()}
+    quarters = ", ".join(f"{np.nanmedian(part):.1f}" for part in np.array_split(run.latencies, 4))
+    sent_rate = len(stamps) / (stamps[-1] - stamps[0]) * 1e9
+    print(f"sent {len(stamps)} frames at {sent_rate:.0f} Hz, {1 / run.answered:.1f} times as many as were answered")
+    print(f"median latency by quarter: {quarters} ms; all TRACKING in {run.share_tracking(targets):.1%} of answers")
+    print(f"the node counted {counts}")
+
+
+@app.command()
+def soak(frames: int = 20_000, inits: int = 500, rate: float = 60, tracker: Preset = DEFAULT_PRESET) -> None:
+    """Many frames, 5% of them damaged, and many inits: whether the node lives, and its memory."""
+    scene, random = Orbits(), np.random.default_rng(0)
+    damaged = [copy.deepcopy(scene.message(0)) for _ in range(3)]
+    damaged[0].data, damaged[1].encoding, damaged[2].step = damaged[0].data[:-1000], "h265", 7
+    memory, started, last_good = [], 0, (0, 0)
+    with Rig(next(_namespaces)) as rig:
+        node, camera = start(rig, scene, 1, tracker)
+        for number in paced(tqdm(range(frames), unit="frame", disable=None), rate):
+            if number and random.random() < 0.05:
+                camera.send(damaged[random.integers(len(damaged))])
+            else:
+                last_good = number, camera.send(scene.message(number))
+            if (number + 1) % (frames // inits) == 0:
+                started += rig.init(scene.box(last_good[0], started % 4), "2", last_good[1]).success
+                memory.append(megabytes(node))
+        tracking = is_tracking(rig.step(camera, scene.message(frames), targets=2), 2)
+        print(
+            f"{started} inits accepted; the node counted {rig.counts()}; both targets TRACKING at the end: {tracking}"
+        )
+    tenths = [float(np.median(part)) for part in np.array_split(memory, 10)]
+    print(f"RSS by tenth of the run: {', '.join(f'{value:.0f}' for value in tenths)} MB")
+    print(f"growth from the first tenth to the last: {tenths[-1] / tenths[0] - 1:+.1%}")
+
+
+@app.command()
+def footage(sequences: list[Path], tracker: Preset = DEFAULT_PRESET) -> None:
+    """Folders with video.mp4 and groundtruth.txt, at 30 Hz. The camera does not wait for the target to start."""
+    print(
+        "| Sequence | Frames | Answered with a track | Dropped | Mean overlap | Median ms | RSS, MB |\n"
+        + "|---" * 7
+        + "|"
+    )
+    for folder in sequences:
+        truth = np.loadtxt(folder / "groundtruth.txt", delimiter=",")
+        messages = [image_message(Header(), frame.image) for frame in open_source(str(folder / "video.mp4")).frames()]
+        with Rig(next(_namespaces)) as rig:
+            node, camera = rig.run_node(tracker=tracker).wait_until_ready(), rig.camera()
+            rig.init(truth[0], stamp=rig.warm_up(camera, messages[0]))
+            run = collect(rig, stream(camera, messages, 30))
+            scores = [overlap(to_box(a.tracks[0].box), box) for a, box in zip(run.answers, truth) if a and a.tracks]
+            print(
+                f"| {folder.name} | {len(messages)} | {len(scores)} | {rig.counts()['dropped']} "
+                f"| {np.nanmean(scores):.2f} | {run.latency():.1f} | {megabytes(node):.0f} |"
+            )
+
+
+if __name__ == "__main__":
+    app()

@@ -1,0 +1,89 @@
+"""The camera and the node in separate network namespaces, with the link between them cut and restored.
+
+    unshare --map-root-user --net python benchmarks/node_link.py
+
+Both namespaces are private, and joined only to each other. It needs iproute2.
+"""
+
+from __future__ import annotations
+
+import itertools
+import os
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+
+import rclpy
+import typer
+from node_rig import Orbits, Program, Rig, is_tracking, paced, wait_for
+from ssr_tracking_ros.msg import Track
+
+
+def ip(command: str, *prefix: str) -> None:
+    subprocess.run([*prefix, "ip", *command.split()], check=True)
+
+
+def join_by_cable(far_side: Program) -> list[str]:
+    """Returns the prefix that runs a command on the far side."""
+    pid = far_side.process.pid
+    wait_for(lambda: os.readlink(f"/proc/{pid}/ns/net") != os.readlink("/proc/self/ns/net"), "the second namespace")
+    there = ["nsenter", f"--target={pid}", "--net"]
+    ip(f"link add camera type veth peer name node netns {pid}")
+    for number, (device, prefix) in enumerate((("camera", []), ("node", there)), 1):
+        ip(f"address add 192.0.2.{number}/24 dev {device}", *prefix)
+        ip("link set lo up", *prefix)
+        ip(f"link set {device} up", *prefix)
+    wait_for(lambda: b"state UP" in subprocess.check_output(["ip", "link", "show", "camera"]), "the link")
+    return there
+
+
+def main(cuts: list[float] = typer.Argument(None, help="Seconds of each cut [default: 3 30].")) -> None:  # noqa: B008
+    if [name for _, name in socket.if_nameindex()] != ["lo"]:
+        sys.exit(f"run this in a network namespace of its own:\n{__doc__.splitlines()[2]}")
+    # Shared memory would go round the cable.
+    os.environ.update(
+        ROS_AUTOMATIC_DISCOVERY_RANGE="SUBNET", ROS_LOCALHOST_ONLY="0", FASTDDS_BUILTIN_TRANSPORTS="UDPv4"
+    )
+    scene, numbers = Orbits(320, 240), itertools.count()
+    with Program("unshare", "--net", "sleep", "infinity") as far_side:
+        there = join_by_cable(far_side)
+        rclpy.init(args=[])
+        with Rig("/link") as rig:
+            rig.run_node(prefix=there).wait_until_ready()
+            camera = rig.camera()
+            rig.init(scene.box(0), stamp=rig.warm_up(camera, scene.message(0)))
+
+            def stream(seconds: float, until: Callable[[], bool] = lambda: False) -> float:
+                started = time.monotonic()
+                for number in paced(numbers, 30):
+                    camera.send(scene.message(number))
+                    if until() or time.monotonic() > started + seconds:
+                        break
+                return time.monotonic() - started
+
+            def is_live() -> bool:
+                recent = rig.tracks[-5:]
+                return all(is_tracking(each) and time.time() - each.header.stamp.sec < 1.5 for each in recent)
+
+            stream(2)
+            for cut in cuts or [3, 30]:
+                if stream(60, is_live) > 60:
+                    sys.exit("the target was not tracked before the cut")
+                ip("link set camera down")
+                stream(0.5)
+                seen = len(rig.tracks)
+                stream(cut - 0.5)
+                if len(rig.tracks) > seen:
+                    sys.exit("tracks arrived while the link was cut")
+                ip("link set camera up")
+                resumed = stream(60, lambda seen=seen: len(rig.tracks) > seen + 5 and is_live())
+                if resumed > 60:
+                    sys.exit(f"tracking did not resume after a cut of {cut:g} s")
+                track: Track = rig.tracks[-1].tracks[0]
+                print(f"cut for {cut:g} s: target {track.id!r} TRACKING again {resumed:.1f} s after the link returned")
+
+
+if __name__ == "__main__":
+    typer.run(main)

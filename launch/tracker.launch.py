@@ -1,0 +1,71 @@
+"""The tracker on a live camera.
+
+ros2 launch ssr_tracking_ros tracker.launch.py image:=/camera/color/image_raw rviz:=true
+"""
+
+from pathlib import Path
+
+from ament_index_python.packages import get_package_share_directory
+from launch import LaunchContext, LaunchDescription
+from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch.conditions import IfCondition
+from launch.substitutions import LaunchConfiguration
+from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterValue
+
+# An empty argument leaves the choice to the parameter file, and so to the node's own default.
+ARGUMENTS = {
+    "image": ("/camera/image_raw", "The image topic. Its /compressed twin is found by itself."),
+    "camera_info": ("", "The calibration topic. Empty: camera_info beside the image topic."),
+    "depth": ("", "The topic of depth that is aligned to the image. Empty: none."),
+    "box": ("", "A target to start on the first image, as x,y,width,height."),
+    "tracker": ("", "The preset."),
+    "params_file": ("", "A parameter file. Start from one in the package's config folder."),
+    "namespace": ("", "The node's namespace."),
+    "use_sim_time": ("", "true under a simulator."),
+    "rviz": ("false", "Show the tracks in rviz2."),
+    "fixed_frame": ("camera_color_optical_frame", "rviz2's fixed frame: the image's, or one joined to it by tf."),
+}
+PARAMETERS = {"box": ("initial_box", str), "tracker": ("tracker", str), "use_sim_time": ("use_sim_time", bool)}
+
+
+def nodes(context: LaunchContext) -> list[Node]:
+    given = {name: LaunchConfiguration(name).perform(context) for name in ARGUMENTS}
+    overrides = {
+        parameter: ParameterValue(LaunchConfiguration(argument), value_type=kind)
+        for argument, (parameter, kind) in PARAMETERS.items()
+        if given[argument]
+    }
+    files = [Path(given["params_file"]).expanduser()] if given["params_file"] else []
+    if files and not files[0].is_file():  # launch would only warn, and run with the defaults
+        raise FileNotFoundError(f"params_file {files[0]} does not exist")
+    folder, slash, _ = given["image"].removesuffix("/compressed").rpartition("/")
+    topics = {
+        "image": given["image"],
+        "camera_info": given["camera_info"] or f"{folder}{slash}camera_info",
+        "depth": given["depth"] or "depth",
+    }
+    tracker = Node(
+        package="ssr_tracking_ros",
+        executable="tracker_node",
+        namespace=given["namespace"],
+        parameters=[*files, overrides],
+        remappings=list(topics.items()),
+        output="screen",
+        on_exit=Shutdown(),
+    )
+    layout = Path(get_package_share_directory("ssr_tracking_ros"), "config", "tracker.rviz")
+    rviz = Node(
+        package="rviz2",
+        executable="rviz2",
+        namespace=given["namespace"],
+        arguments=["-d", str(layout), "-f", LaunchConfiguration("fixed_frame")],
+        parameters=[{name: value for name, value in overrides.items() if name == "use_sim_time"}],
+        condition=IfCondition(LaunchConfiguration("rviz")),
+    )
+    return [tracker, rviz]
+
+
+def generate_launch_description() -> LaunchDescription:
+    arguments = [DeclareLaunchArgument(n, default_value=value, description=d) for n, (value, d) in ARGUMENTS.items()]
+    return LaunchDescription([*arguments, OpaqueFunction(function=nodes)])

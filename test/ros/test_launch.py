@@ -1,0 +1,70 @@
+"""The launch files under the real `ros2 launch`, where it is installed. It is not on PyPI."""
+
+import shutil
+from pathlib import Path
+
+import cv2
+import pytest
+import yaml
+from node_rig import Program, is_on
+from sensor_msgs.msg import CameraInfo
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+@pytest.fixture
+def launch(rig):
+    pytest.importorskip("launch_ros", reason="launch_ros is not on PyPI")
+    if not shutil.which("ros2"):
+        pytest.skip("needs the ros2 command")
+
+    def run(file, **arguments):
+        words = [f"{name}:={value}" for name, value in {"namespace": rig.namespace, **arguments}.items()]
+        return rig.enter_context(Program("ros2", "launch", "--noninteractive", "ssr_tracking_ros", file, *words))
+
+    return run
+
+
+def test_a_camera_a_box_a_parameter_file_and_a_service_call(rig, scene, launch, tmp_path):
+    (tmp_path / "my file.yaml").write_text("/**:\n  ros__parameters:\n    tracker: eco-hc\n    frame_timeout: 60\n")
+    box = ",".join(map(str, scene.box(0)))
+    node = launch("tracker.launch.py", image="/usb/image_raw", box=box, params_file=tmp_path / "my file.yaml")
+    assert "loading eco-hc" in node.wait_until_ready().output
+    rig.camera("/usb/camera_info", CameraInfo).connect()
+    camera = rig.camera("/usb/image_raw")
+    rig.warm_up(camera, scene.message(0))
+
+    request = yaml.safe_dump({"id": "cup", "box": scene.box(0, 1)._asdict()})
+    service = f"{rig.namespace}/ssr_tracker/init_target"
+    with Program("ros2", "service", "call", service, "ssr_tracking_ros/srv/InitTarget", request) as call:
+        call.process.wait(60)
+        assert "success=True" in call.output
+    for target, track in enumerate(rig.step(camera, scene.message(1), targets=2).tracks):
+        assert is_on(track, scene.box(1, target))
+    assert node.interrupt() == 0
+    assert "Traceback" not in node.output
+
+
+def test_a_recording_is_tracked_from_its_first_frame_to_its_end(rig, scene, launch, tmp_path):
+    for number in range(45):
+        cv2.imwrite(str(tmp_path / f"{number}.png"), scene.image(number))
+    node = launch("bag.launch.py", bag=tmp_path, player="builtin", box=",".join(map(str, scene.box(0))))
+    assert node.process.wait(120) == 0, node.output
+    last = next(answer for answer in reversed(rig.tracks) if answer.tracks and answer.tracks[0].status)
+    assert is_on(last.tracks[0], scene.box(44))
+
+
+def test_a_missing_parameter_file_stops_the_launch(launch):
+    node = launch("tracker.launch.py", params_file="absent.yaml")
+    assert node.process.wait(60) != 0
+    assert "absent.yaml does not exist" in node.output
+
+
+def test_the_rviz_layout_shows_topics_that_the_node_publishes(rig):
+    node = rig.start(activate=False)
+    published = {publisher.topic_name: publisher.msg_type.__name__ for publisher in node.publishers}
+    layout = yaml.safe_load((ROOT / "config" / "tracker.rviz").read_text())
+    displays = [each for each in layout["Visualization Manager"]["Displays"] if "Topic" in each]
+    assert len(displays) == 3
+    for display in displays:
+        assert display["Class"] == f"rviz_default_plugins/{published[rig.namespace + '/' + display['Topic']['Value']]}"

@@ -1,0 +1,141 @@
+"""What the node publishes beside the box: bearing, position, markers, pictures and detections."""
+
+import math
+import time
+
+import numpy as np
+import pytest
+from geometry_msgs.msg import PointStamped
+from image_samples import raw, ros_message
+from node_rig import FRAME_ID, wait_for
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.serialization import deserialize_message, serialize_message
+from sensor_msgs.msg import CameraInfo, Image
+from ssr_tracking_ros.msg import Track, TrackArray
+from ssr_tracking_ros.srv import RemoveTarget
+from std_msgs.msg import Header
+from visualization_msgs.msg import Marker, MarkerArray
+
+from ssr_tracking_ros import Box, MdpState, Result, Status
+from ssr_tracking_ros.drawing import STATE_COLOURS
+from ssr_tracking_ros.media.encodings import ImageDecoder
+from ssr_tracking_ros.ros import outputs
+from ssr_tracking_ros.ros.messages import time_message, track_array_message, track_message
+
+FOCAL = 300.0
+
+
+def calibrate(rig, focal=FOCAL):
+    """Like some drivers, it publishes once, latched."""
+    latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+    info = CameraInfo(width=320, height=240, k=[focal, 0.0, 159.5, 0.0, focal, 119.5, 0.0, 0.0, 1.0])
+    rig.sender.create_publisher(CameraInfo, "camera_info", latched).publish(info)
+
+
+def depth_of(scene):
+    """Half the image's size: the first square at 1.5 m with holes in it, the second at 2 m, a wall at 4 m."""
+    depth = np.full((240, 320), 4000, np.uint16)
+    for target, millimetres in enumerate((1500, 2000)):
+        x, y, width, height = map(int, scene.box(0, target))
+        depth[y : y + height, x : x + width] = millimetres
+    depth[::6] = 0
+    return ros_message(raw(depth[::2, ::2], "16UC1"))
+
+
+def with_depth(rig, scene, camera, frame_id=FRAME_ID, lag=0):
+    publisher, depth = rig.camera("depth").connect().publisher, depth_of(scene)
+
+    def step():
+        stamp = time.time_ns()
+        depth.header = Header(stamp=time_message(stamp - lag), frame_id=frame_id)
+        publisher.publish(depth)
+        return rig.step(camera, scene.message(0), stamp)
+
+    return step
+
+
+def test_bearing_position_and_markers_agree_with_the_scene(rig, scene):
+    calibrate(rig)
+    rig.start()
+    points, markers = rig.listen(PointStamped, "ssr_tracker/position"), rig.listen(MarkerArray, "ssr_tracker/markers")
+    step = with_depth(rig, scene, rig.follow(scene, targets=2))
+    answer = wait_for(lambda: (each := step()).tracks[0].has_position and points and markers and each, "a position")
+
+    left, right = answer.tracks
+    x, y = (np.array(scene.box(0).centre) - (160, 120)) / FOCAL
+    assert left.has_bearing
+    assert right.azimuth < 0 < left.azimuth == pytest.approx(math.atan(-x), abs=0.01)
+    assert 0 < left.elevation == pytest.approx(math.atan2(-y, math.hypot(x, 1)), abs=0.01)
+    assert (left.position.x, left.position.y, left.position.z) == pytest.approx((1.5 * x, 1.5 * y, 1.5), abs=0.02)
+    assert right.position.z == pytest.approx(2.0)
+    assert {(point.header.frame_id, round(point.point.z, 3)) for point in points} == {(FRAME_ID, 1.5)}
+
+    shown = wait_for(lambda: len(markers[-1].markers) == 7 and markers[-1].markers, "markers with positions")
+    assert shown[0].action == Marker.DELETEALL
+    assert len({(marker.ns, marker.id) for marker in shown}) == 7  # rviz refuses duplicates
+    assert [round(marker.pose.position.z, 3) for marker in shown if marker.type == Marker.SPHERE] == [1.5, 2.0]
+    for target_id in "12":
+        rig.call(RemoveTarget, "remove_target", id=target_id)
+    wait_for(lambda: len(markers[-1].markers) == 1, "the markers to be cleared")
+
+
+@pytest.mark.parametrize(
+    ("fault", "fix"), [({"frame_id": "depth_frame"}, "aligned topic"), ({"lag": 100 * 10**9}, "depth_tolerance")]
+)
+def test_depth_that_does_not_belong_to_the_image_gives_no_position(rig, scene, fault, fix):
+    calibrate(rig)
+    rig.start()
+    step = with_depth(rig, scene, rig.follow(scene), **fault)
+    rig.diagnosed(fix, step)
+    (track,) = step().tracks
+    assert track.has_bearing
+    assert not track.has_position
+
+
+def test_an_uncalibrated_camera_gives_no_bearing(rig, scene):
+    calibrate(rig, focal=0.0)
+    rig.start()
+    camera = rig.follow(scene)
+    rig.diagnosed("uncalibrated", lambda: rig.step(camera, scene.message(0)))
+    assert not rig.step(camera, scene.message(0)).tracks[0].has_bearing
+
+
+@pytest.mark.parametrize(("topic", "painter"), [("image", "draw_tracks"), ("response", "draw_responses")])
+def test_pictures_are_drawn_only_for_a_subscriber_in_the_mdp_states_colour(rig, scene, monkeypatch, topic, painter):
+    drawn, draw = [], getattr(outputs, painter)
+    monkeypatch.setattr(outputs, painter, lambda *arguments: drawn.append(1) or draw(*arguments))
+    rig.start()
+    camera = rig.follow(scene)
+    assert not drawn
+    pictures = rig.listen(Image, f"ssr_tracker/debug/{topic}")
+    rig.until(camera, scene.message(0), lambda _: pictures, "a picture")
+    assert pictures[0].header in [answer.header for answer in rig.tracks]
+    assert (ImageDecoder().decode(pictures[0]) == STATE_COLOURS[MdpState.TARGET]).all(axis=2).sum() > 50
+
+
+def test_detections_are_the_visible_targets(rig, scene):
+    messages = pytest.importorskip("vision_msgs.msg", reason="vision_msgs is not on PyPI")
+    rig.start(frame_timeout=1)
+    arrays = rig.listen(messages.Detection2DArray, "ssr_tracker/detections")
+    rig.until(rig.follow(scene), scene.message(0), lambda _: arrays and arrays[-1].detections, "a detection")
+    (detection,) = arrays[-1].detections
+    centre = detection.bbox.center.position
+    assert (centre.x, centre.y, detection.bbox.size_x) == pytest.approx((*scene.box(0).centre, 30), abs=2)
+    assert detection.id == "1"
+    assert detection.results[0].hypothesis.score >= 0.5
+    wait_for(lambda: not arrays[-1].detections, "no detection once the target is LOST")
+
+
+def test_numpy_scalars_are_cast_on_their_way_into_a_message():
+    values = np.arange(1, 5, dtype=np.float32)
+    result = Result(Box(*values), np.uint8(2), np.int8(-1), np.float32(0.5), None, tuple(values[:2]))
+    track = track_message(np.str_("a"), result, np.int64(3 * 10**9 + 7), values[:2], values[:3])
+    sent = track_array_message(Header(), np.array([48, 64]), [track])
+    assert {type(value) for value in (track.box.x, track.velocity_y, track.azimuth, track.position.z)} == {float}
+    assert deserialize_message(serialize_message(sent), TrackArray) == sent
+
+
+def test_the_messages_constants_are_the_engines():
+    for state in (*Status, *MdpState):
+        assert getattr(Track, state.name) == state
+    assert Track().status == Track.LOST

@@ -1,0 +1,158 @@
+"""Starting, replacing, correcting and removing targets, through the node's services."""
+
+import math
+import threading
+
+import numpy as np
+import pytest
+from node_rig import FRAME_ID, is_on, is_tracking, wait_for
+from ssr_tracking_ros.msg import Track
+from ssr_tracking_ros.srv import HoldFrame, RemoveTarget
+from std_msgs.msg import Header
+
+from ssr_tracking_ros import Tracker
+from ssr_tracking_ros.ros.messages import image_message, to_nanoseconds
+
+PERIOD = 33_333_333
+
+
+def ids(answer):
+    return [track.id for track in answer.tracks]
+
+
+@pytest.fixture
+def slow_start(monkeypatch):
+    """While the event is clear, a tracker's `initialize` does not return."""
+    gate, initialize = threading.Event(), Tracker.initialize
+    gate.set()
+    monkeypatch.setattr(Tracker, "initialize", lambda *arguments: gate.wait(30) and initialize(*arguments))
+    yield gate
+    gate.set()
+
+
+def test_a_track_carries_the_images_header_and_the_targets_motion(rig, scene):
+    rig.start()
+    camera = rig.camera()
+    rig.warm_up(camera, scene.message(0))
+    rig.step(camera, scene.message(0), PERIOD)
+    assert rig.init(scene.box(0), "cup").id == "cup"
+    for number in range(1, 24):
+        answer = rig.step(camera, scene.message(number), (number + 1) * PERIOD, targets=1)
+        assert is_on(answer.tracks[0], scene.box(number))
+    (track,) = answer.tracks
+    assert (answer.header.frame_id, answer.image_width, answer.image_height) == (FRAME_ID, 320, 240)
+    assert (track.id, track.mdp_state, track.last_seen) == ("cup", Track.TARGET, answer.header.stamp)
+    assert 0.5 <= track.confidence <= 1
+    assert track.has_velocity
+    speed = 2 * math.pi * (240 / 9) / 3  # a quarter of the way round, the square moves to the left
+    assert (track.velocity_x, track.velocity_y) == pytest.approx((-speed, 0), abs=0.5 * speed)
+    assert not track.has_bearing
+    assert not track.has_position
+
+
+def test_bad_requests_are_refused_with_the_reason_and_lose_no_track(rig, scene):
+    rig.start(max_targets=1)
+    assert "no image has arrived" in rig.init(scene.box(0)).message
+    camera = rig.follow(scene)
+    refusals = {
+        "positive width": rig.init((10, 10, 0, 20), "1"),
+        "not finite": rig.init((math.nan, 10, 20, 20), "1"),
+        "outside": rig.init((900, 10, 20, 20), "1", keep_memory=True),
+        "older than the buffer": rig.init(scene.box(0), "1", stamp=5),
+        "no image has the stamp": rig.init(scene.box(0), "1", stamp=2**31 * 10**9 - 1),
+        "max_targets": rig.init(scene.box(0, 1)),
+        "printable": rig.init(scene.box(0), "a\nb"),
+        "the targets are: '1'": rig.call(RemoveTarget, "remove_target", id="cup"),
+    }
+    for reason, response in refusals.items():
+        assert not response.success
+        assert reason in response.message
+    assert is_on(rig.step(camera, scene.message(1)).tracks[0], scene.box(1))
+
+
+def test_several_targets_are_replaced_and_removed_by_id(rig, scene):
+    rig.start()
+    camera = rig.follow(scene, targets=3)
+    assert "replaced" in rig.init(scene.box(0, 3), "2").message
+    rig.step(camera, scene.message(0), targets=3)
+    assert rig.call(RemoveTarget, "remove_target", id="1").success
+    for number in range(1, 10):
+        answer = rig.step(camera, scene.message(number))
+    assert ids(answer) == ["2", "3"]
+    assert is_on(answer.tracks[0], scene.box(9, 3))
+    assert is_on(answer.tracks[1], scene.box(9, 2))
+
+
+def test_a_starting_target_does_not_stall_the_others_and_then_catches_up(rig, scene, slow_start):
+    rig.start(buffer_seconds=0.1)
+    camera = rig.follow(scene)
+    slow_start.clear()
+    assert rig.init(scene.box(0, 1)).success
+    for number in range(1, 40):
+        assert ids(rig.step(camera, scene.message(number))) == ["1"]
+    slow_start.set()
+    assert is_on(rig.step(camera, scene.message(39), targets=2).tracks[1], scene.box(39, 1))
+
+
+def test_a_box_applies_to_the_frame_that_its_stamp_names(rig, scene):
+    rig.start(buffer_seconds=30)
+    camera = rig.camera()
+    rig.warm_up(camera, scene.message(0))
+    for number in range(30):  # by now the square has left its first box altogether
+        rig.step(camera, scene.message(number), (number + 1) * PERIOD)
+    assert rig.init(scene.box(0), stamp=PERIOD + 300).success
+    answer = wait_for(lambda: rig.tracks[-1].tracks and rig.tracks[-1], "a track without a further image")
+    assert to_nanoseconds(answer.header.stamp) == 30 * PERIOD
+    assert is_on(answer.tracks[0], scene.box(29))
+
+
+def test_a_held_frame_outlasts_the_buffer(rig, scene):
+    rig.start(buffer_seconds=0.1, buffer_megabytes=5)
+    camera = rig.camera()
+    rig.warm_up(camera, scene.message(0))
+    held = to_nanoseconds(rig.call(HoldFrame, "hold_frame").image.header.stamp)
+    for number in range(1, 46):
+        rig.step(camera, scene.message(number))
+    assert rig.init(scene.box(0), stamp=held).success
+    assert is_on(rig.step(camera, scene.message(45), targets=1).tracks[0], scene.box(45))
+
+
+def test_a_late_correction_moves_the_track_without_a_gap_or_a_new_start(rig, scene, slow_start):
+    def twins(number):
+        return image_message(Header(), np.hstack([scene.image(number)] * 2))
+
+    def twins_box(number):
+        return np.add(scene.box(number), (320, 0, 0, 0))
+
+    rig.start(buffer_seconds=30)
+    camera = rig.camera()
+    rig.init(scene.box(0), stamp=rig.warm_up(camera, twins(0)))
+    stamps = [to_nanoseconds(rig.step(camera, twins(number), targets=1).header.stamp) for number in range(8)]
+    slow_start.clear()
+    assert "corrected" in rig.init(twins_box(2), "1", stamps[2], keep_memory=True).message
+    assert is_on(rig.step(camera, twins(8)).tracks[0], twins_box(8))
+
+
+def test_initial_boxes_start_on_the_first_image_and_a_bad_one_is_diagnosed(rig, scene):
+    rig.start(initial_box="{},{},{},{}; 900 900 20 20".format(*scene.box(0)))
+    camera = rig.camera()
+    rig.warm_up(camera, scene.message(0))
+    assert is_on(rig.step(camera, scene.message(1), targets=1).tracks[0], scene.box(1))
+    assert "outside the 320x240 image" in rig.diagnosed("initial_box").message
+
+
+def test_a_tracker_that_fails_is_lost_and_the_others_go_on(rig, scene, monkeypatch):
+    rig.start()
+    camera = rig.follow(scene, targets=2)
+    update, victims = Tracker.update, []
+
+    def failing(tracker, *arguments):
+        victims.append(tracker)
+        return 1 / 0 if tracker is victims[0] else update(tracker, *arguments)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Tracker, "update", failing)
+        statuses = [track.status for track in rig.step(camera, scene.message(1)).tracks]
+    assert sorted(statuses) == [Track.LOST, Track.TRACKING]
+    assert is_tracking(rig.step(camera, scene.message(2)), 2)
+    assert "ZeroDivisionError" in rig.diagnosed("reported LOST").message

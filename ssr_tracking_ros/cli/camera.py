@@ -19,11 +19,11 @@ from rclpy.signals import SignalHandlerOptions
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CameraInfo, Image, RegionOfInterest
 from std_msgs.msg import Header
-from tqdm import tqdm
 
 from ..media.bags import BagImages
 from ..media.errors import InputError
 from ..media.frames import NANOSECONDS, Frame, Source
+from ..media.progress import frame_progress
 from ..ros.messages import image_message, time_message
 from ..ros.process import reuse_image_memory
 from .interrupts import stop_requests
@@ -119,20 +119,21 @@ class _Camera:
                     return
 
     def play(self, frames: Iterator[tuple[Frame, int]]) -> int:
-        playback, due, played, stamp, count = self._playback, time.monotonic(), 0, 0, 0
+        playback, due, played, stamp = self._playback, time.monotonic(), 0, 0
         total = None if playback.loop else self._source.count_between(playback.start, playback.duration)
-        for frame, step in tqdm(frames, total=total, unit="frame", disable=None):
-            played += step
-            if not self._source.is_live:
-                due = max(due + step / NANOSECONDS / playback.rate, time.monotonic() - _LONGEST_LAG)
-                self._wait(due, stamp, stamp + step)
-            if self._stop.is_set():
-                break
-            stamp = self._stamp(frame, played)
-            self._send(frame, stamp)
-            count += 1
+        with frame_progress(total) as progress:
+            for frame, step in frames:
+                played += step
+                if not self._source.is_live:
+                    due = max(due + step / NANOSECONDS / playback.rate, time.monotonic() - _LONGEST_LAG)
+                    self._wait(due, stamp, stamp + step)
+                if self._stop.is_set():
+                    break
+                stamp = self._stamp(frame, played)
+                self._send(frame, stamp)
+                progress.update()
         self._images.wait_for_all_acked(Duration(seconds=1))
-        return count
+        return progress.n
 
     def _stamp(self, frame: Frame, played: int) -> int:
         if self._source.has_own_clock:

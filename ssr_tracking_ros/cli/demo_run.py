@@ -19,7 +19,6 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import Image
-from tqdm import tqdm
 
 from ssr_tracking_ros.msg import TrackArray
 from ssr_tracking_ros.srv import InitTarget
@@ -28,6 +27,7 @@ from ..engine.geometry import Box
 from ..evaluation.contenders import Preset
 from ..media.errors import InputError
 from ..media.frames import Source
+from ..media.progress import frame_progress
 from ..ros.messages import box_message
 from ..ros.settings import ENGINE_PREFIX
 from .demo_record import DemoRecord
@@ -111,7 +111,7 @@ class _Client:
 
     def follow(self, total: int | None) -> None:
         self._camera.press_enter()
-        with tqdm(total=total, unit="frame", mininterval=0.1 if sys.stderr.isatty() else 3) as progress:
+        with frame_progress(total) as progress:
 
             def ended() -> bool:
                 progress.set_postfix_str(self._record.latest, refresh=False)

@@ -95,13 +95,14 @@ class _TextLoader(yaml.BaseLoader):
 
 
 def _load(text: str) -> dict[str, Any]:
-    text = _TITLE.sub(lambda title: "\n" * title[0].count("\n"), text.expandtabs())
+    untitled = _TITLE.sub(lambda title: "\n" * title[0].count("\n"), text.expandtabs().replace("\xa0", " "))
     try:
-        document = yaml.load(text, _TextLoader)
+        document = yaml.load(untitled, _TextLoader)
     except (yaml.YAMLError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         fault = f"line {mark.line + 1}: {getattr(error, 'problem', '')}" if mark else "it must be UTF-8 text"
-        raise SettingError(f"this is not valid YAML ({fault})") from None
+        advice = "; indent with spaces, not tabs" * ("\t" in text)
+        raise SettingError(f"this is not valid YAML ({fault}){advice}") from None
     if not isinstance(document, dict):
         raise SettingError("it holds no parameters; write each as 'name: value', with a space after the colon")
     return document

@@ -10,8 +10,6 @@ from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
 
-from tqdm import tqdm
-
 from ..engine.errors import ImageError
 from ..engine.geometry import Box, checked_box
 from ..engine.result import Result, Status
@@ -19,6 +17,7 @@ from ..engine.tracker import Tracker
 from ..evaluation.contenders import Preset
 from ..media.errors import InputError
 from ..media.frames import Frame, Source
+from ..media.progress import frame_progress
 from ..media.scene import Scene
 from .interrupts import stop_requests
 from .options import parse_box
@@ -69,9 +68,10 @@ def track_source(
         # Only now, so that a refused box or source replaces nothing.
         writers = open_outputs(stack, outputs, source, trackers, preset.name)
         steps = chain([(first, results)], _updates(trackers, frames, first.stamp))
-        silent = not outputs and sys.stdout.isatty()
-        total = source.count_between(start, duration)
-        for frame, results in stack.enter_context(tqdm(steps, total=total, unit="frame", disable=silent or None)):
+        shown = bool(outputs) or not sys.stdout.isatty()  # not among the rows of the table
+        progress = stack.enter_context(frame_progress(source.count_between(start, duration), shown))
+        for frame, results in steps:
+            progress.update()
             for write in writers:
                 write(frame, results)
             for name, result in results.items():

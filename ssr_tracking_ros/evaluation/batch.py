@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import joblib
-from tqdm import tqdm
 
 from ..engine.errors import TrackerError
 from ..media.errors import InputError
+from ..media.progress import frame_progress
 from .contenders import Contender
 from .runs import Results, Run, run
 from .sequences import Sequence
@@ -29,24 +29,27 @@ def run_all(
     if not missing:
         return []
     failures = []
-    tasks = (joblib.delayed(_attempt)(place, *pair) for place, pair in enumerate(missing))
-    frames = sum(len(sequence.frames) for _, sequence in missing)
+    frames = sum(sequence.length for _, sequence in missing)
     workers = min(joblib.effective_n_jobs(jobs), len(missing))
-    with _backend(workers, cluster), tqdm(total=frames, unit="frame", disable=None, smoothing=0) as progress:
+    with _backend(workers, cluster), frame_progress(frames) as progress:
+        on_frame = progress.update if workers == 1 and cluster is None else None  # other processes report whole runs
+        tasks = (joblib.delayed(_attempt)(place, *pair, on_frame) for place, pair in enumerate(missing))
         for place, outcome in joblib.Parallel(return_as="generator_unordered", batch_size=1)(tasks):
             contender, sequence = missing[place]
             if isinstance(outcome, Run):
                 results.save(contender, sequence, outcome)
             else:
                 failures.append(f"{contender.name} on {sequence.name}: {outcome}")
-            progress.update(len(sequence.frames))
+            progress.update(0 if on_frame else sequence.length)
     return sorted(failures)
 
 
-def _attempt(place: int, contender: Contender, sequence: Sequence) -> tuple[int, Run | str]:
+def _attempt(
+    place: int, contender: Contender, sequence: Sequence, on_frame: Callable[[], object] | None
+) -> tuple[int, Run | str]:
     """One bad sequence must not end hours of work on the others."""
     try:
-        return place, run(contender, sequence)
+        return place, run(contender, sequence, on_frame)
     except (InputError, TrackerError, OSError) as error:
         return place, str(error)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from pathlib import Path
 from typing import NamedTuple
@@ -25,8 +26,9 @@ _NAMES = {
 }
 _COLUMNS = {alias: column for column, aliases in _NAMES.items() for alias in aliases}
 _LAYOUTS = (("x", "y", "width", "height"), ("x", "y", "right", "bottom"), ("centre_x", "centre_y", "width", "height"))
-_MISSING = ("", "nan", "na", "n/a", "#n/a", "null", "none", "-")
-_STARTS_WITH_NUMBER = re.compile(r"[-+−]?\.?\d[\d.,\se+-]*", re.IGNORECASE)
+_MISSING = ("", "nan", "na", "n/a", "#n/a", "null", "none")
+_DECIMAL = re.compile(r"[-+]?\d*([.,])\d+")
+_NUMBER_LIKE = re.compile(r"[-+−]?\.?\d[\d.,\se+-]*", re.IGNORECASE)
 
 
 class Labels(NamedTuple):
@@ -51,6 +53,7 @@ def read_labels(path: Path) -> Labels:
     """Rows of x, y, width, height, or of a polygon's four corners, or of the columns that a header names."""
     header: list[str] | None = None
     rows: list[list[float]] = []
+    marks: set[str] = set()
     for number, line in enumerate(read_text(path).splitlines(), 1):
         fields = split_fields(line)
         if not any(fields) or (line.lstrip().startswith("#") and rows):
@@ -60,6 +63,8 @@ def read_labels(path: Path) -> Labels:
                 header = _header(fields) or _header(line.split()) or header
             elif header is None or _header(fields) != header:  # files that were joined repeat their header
                 rows.append(_plain_row(fields) if header is None else _named_row(fields, header))
+                marks |= {number[1] for number in map(_DECIMAL.fullmatch, fields) if number}
+                _check(rows[-1][:4], marks)
         except InputError as error:
             raise InputError(f"{path}, line {number}: {error}") from None
     if not rows:
@@ -74,10 +79,18 @@ def read_labels(path: Path) -> Labels:
     return _by_frame(path, boxes, table[:, 4]) if table.shape[1] > 4 else Labels(boxes, None)
 
 
+def _check(box: list[float], marks: set[str]) -> None:
+    if len(marks) > 1:
+        raise InputError("numbers have both points and commas; use one decimal mark, and no thousands separator")
+    if not (all(map(math.isfinite, box)) or all(map(math.isnan, box))):
+        raise InputError("the box is incomplete; give all four values, or nan for all four where the target is absent")
+
+
 def _is_data(fields: list[str], header: list[str] | None) -> bool:
     """False for a title or a header. A first row with a slip in it is data, so that it is reported."""
-    numeric = [bool(_STARTS_WITH_NUMBER.fullmatch(field)) or field.lower() in _MISSING[1:] for field in fields]
-    return sum(numeric) >= (1 if header else min(3, sum(map(bool, fields))))
+    numeric = [bool(_NUMBER_LIKE.fullmatch(field)) or field.lower() == "nan" for field in fields]
+    absent = all(field.lower() in _MISSING for field in fields)
+    return absent or sum(numeric) >= (1 if header else min(3, sum(map(bool, fields))))
 
 
 def _header(fields: list[str]) -> list[str] | None:
@@ -86,7 +99,11 @@ def _header(fields: list[str]) -> list[str] | None:
     columns = [_COLUMNS.get(word, "") for word in words if fields[0] != "#" or word]
     if "x4" in words:
         return None  # a polygon, which needs no names
-    return columns if any(set(layout) <= set(columns) for layout in _LAYOUTS) else None
+    if any(set(layout) <= set(columns) for layout in _LAYOUTS):
+        return columns
+    if len(set(columns) - {""}) >= 3:
+        raise InputError("the header does not name a whole box, such as x, y, width and height")
+    return None
 
 
 def _value(field: str) -> float:

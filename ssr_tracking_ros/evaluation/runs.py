@@ -8,7 +8,7 @@ import json
 import os
 import re
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -41,12 +41,14 @@ class Run:
         return score(self.boxes[rows], self.statuses[rows] == Status.TRACKING, sequence.boxes)
 
 
-def run(contender: Contender, sequence: Sequence) -> Run:
+def run(contender: Contender, sequence: Sequence, on_frame: Callable[[], object] | None = None) -> Run:
     decoded = 0.0
 
     def timed(frames: Iterable[Frame]) -> Iterator[Frame]:
         nonlocal decoded
         for frame in frames:
+            if on_frame:
+                on_frame()
             decoded = time.perf_counter()
             yield frame
 
@@ -101,8 +103,7 @@ class Results:
                 ]
         except (FileNotFoundError, KeyError, TypeError, ValueError, csv.Error):
             return None
-        whole = len(rows) == sequence.frames[-1] - sequence.frames[0] + 1
-        return Run(*map(np.array, zip(*rows))) if whole else None
+        return Run(*map(np.array, zip(*rows))) if len(rows) == sequence.length else None
 
     def save(self, contender: Contender, sequence: Sequence, finished: Run) -> None:
         path = self._path(contender, sequence)

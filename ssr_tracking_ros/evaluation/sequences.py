@@ -45,6 +45,11 @@ class Sequence:
         frames = np.arange(len(boxes)) if frames is None else frames
         return cls(name, source, boxes[first:], frames[first:], _signature(source, path), attributes)
 
+    @property
+    def length(self) -> int:
+        """Frames from the first label to the last, labelled or not."""
+        return int(self.frames[-1] - self.frames[0]) + 1
+
     def identity(self) -> list[object]:
         """Everything about it that decides a tracker's boxes. Later labels do not, so they can be corrected."""
         return [self.name, self.footage, self.boxes[0].tolist(), int(self.frames[0]), int(self.frames[-1])]

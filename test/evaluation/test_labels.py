@@ -45,6 +45,7 @@ def test_any_way_of_saving_reads_the_same(read, boxes, separator, newline, top, 
         '"x","y","w","h"\n"10,5","20","30","40"\n,,,\n"11","21,25","30","40"\n',
         "Frame;X (px);Y (px);W (px);H (px);note\n1;11;21,25;30;40;\n0;10,5;20;30;40;start",
         "10.5,20,40.5,20,40.5,60,10.5,60\n11,21.25,41,21.25,41,61.25,11,61.25",
+        "x,y,w,h\n-,px,px,px\n10.5,20,30,40\n11,21.25,30,40",
         "10.5,20,30,40,\n11,21.25,30,40,",
     ],
 )
@@ -73,6 +74,9 @@ def test_a_frame_column_may_leave_frames_out(read):
         ("x,y,w,h\n1,5,2,3,4", "5 values under a header of 4"),
         ("frame,x,y,w,h\n0,1,2,3,4\n0,5,6,7,8", "several boxes for frame 0"),
         ("frame,x,y,w,h\n0.5,1,2,3,4", "whole numbers"),
+        ("1.074;2,5;3;4", "both points and commas"),
+        ("frame,x,y,width\n0,1,2,3", "does not name a whole box"),
+        ("x,y,w,h\n1,,3,4", "line 2: the box is incomplete"),
         ("0,0,0,0", "no box with a positive"),
     ],
 )

@@ -70,9 +70,7 @@ class TrackBag:
         if self._path.suffix:
             (written / f"{written.name}.mcap").replace(self._path)
         else:
-            if not self._path.is_dir():
-                self._path.unlink(missing_ok=True)
-                self._path.mkdir()
+            self._path.mkdir(exist_ok=True)
             for file in written.iterdir():
                 file.replace(self._path / file.name)
         shutil.rmtree(self._scratch)

@@ -27,7 +27,7 @@ def check_outputs(paths: Sequence[Path], source: Path, force: bool) -> None:
     if len({path.resolve() for path in paths}) < len(paths):
         raise InputError("the same output is given twice")
     for path in paths:
-        if path.suffix.lower() not in SUFFIXES:
+        if path.suffix.lower() not in SUFFIXES or path.name in ("", "-"):
             raise InputError(f"cannot write {path}: use {', '.join(filter(None, SUFFIXES))}, or no suffix for a bag")
         if source.exists() and _touches(path, source):
             raise InputError(f"{path} would replace or become part of the source; write it elsewhere")
@@ -35,8 +35,12 @@ def check_outputs(paths: Sequence[Path], source: Path, force: bool) -> None:
             raise InputError(f"cannot write {path}: {path.parent} is not a folder that you can write to")
         if os.path.lexists(path) and not force:
             raise InputError(f"{path} exists; choose another name, or replace it with --force")
-        if path.is_dir() and (path.suffix or set(os.listdir(path)) - {"metadata.yaml", f"{path.name}.mcap"}):
-            raise InputError(f"{path} is a folder, and not a bag that this command wrote; it will not be replaced")
+        if os.path.lexists(path) and not (path.is_file() if path.suffix else _is_our_bag(path)):
+            raise InputError(f"{path} is not something that this command wrote; it will not be replaced")
+
+
+def _is_our_bag(path: Path) -> bool:
+    return path.is_dir() and set(os.listdir(path)) <= {"metadata.yaml", f"{path.name}.mcap"}
 
 
 def _touches(path: Path, source: Path) -> bool:

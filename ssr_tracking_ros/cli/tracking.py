@@ -68,7 +68,7 @@ def track_source(
         # Only now, so that a refused box or source replaces nothing.
         writers = open_outputs(stack, outputs, source, trackers, preset.name)
         steps = chain([(first, results)], _updates(trackers, frames, first.stamp))
-        shown = bool(outputs) or not sys.stdout.isatty()  # not among the rows of the table
+        shown = bool(outputs) or (sys.stderr.isatty() and not sys.stdout.isatty())  # not among the rows of the table
         progress = stack.enter_context(frame_progress(source.count_between(start, duration), shown))
         for frame, results in steps:
             progress.update()

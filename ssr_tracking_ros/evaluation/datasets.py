@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
@@ -50,7 +51,7 @@ def _search(folder: Path, depth: int) -> Found:
         yield from found
     elif depth:
         for child in sorted(folder.iterdir()):
-            if child.is_dir() and not child.name.startswith((".", "__MACOSX")):
+            if child.is_dir() and os.access(child, os.R_OK | os.X_OK) and not child.name.startswith((".", "__MACOSX")):
                 yield from _search(child, depth - 1)
 
 

@@ -28,7 +28,10 @@ def demo(
     output: Annotated[
         Path | None,
         typer.Option(
-            "--output", "-o", help=f"The video. The summary goes beside it.  [default: a new file in {FOLDER}/]"
+            "--output",
+            "-o",
+            metavar="FILE",
+            help=f"The video. The summary goes beside it.  [default: a new file in {FOLDER}/]",
         ),
     ] = None,
     tracker: options.TrackerName = DEFAULT_PRESET,

@@ -32,15 +32,21 @@ def evaluate(
             help="A preset, a parameter file, or opencv:csrt, opencv:kcf or opencv:mil. Repeatable.",
         ),
     ] = None,
-    labels: Annotated[Path | None, typer.Option(help="The true boxes of a recording of your own.")] = None,
+    labels: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The true boxes of a recording of your own.")
+    ] = None,
     output: Annotated[
-        Path, typer.Option("--output", "-o", help="The folder for runs and the report. Runs found there are reused.")
+        Path,
+        typer.Option(
+            "--output", "-o", metavar="FOLDER", help="The folder for runs and the report. Runs found there are reused."
+        ),
     ] = Path("eval-results"),
     only: Annotated[
         str | None, typer.Option(metavar="NAMES|FILE", help="Sequence names, separated by commas, or a file of them.")
     ] = None,
     jobs: Annotated[
-        int | None, typer.Option("--jobs", "-j", min=1, help="Runs at a time.  [default: one for each core]")
+        int | None,
+        typer.Option("--jobs", "-j", min=1, metavar="N", help="Runs at a time.  [default: one for each core]"),
     ] = None,
     cluster: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")

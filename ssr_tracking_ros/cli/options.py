@@ -21,13 +21,17 @@ def _finite(value: float | None) -> float | None:
 
 
 SourceName = Annotated[str, typer.Argument(metavar="SOURCE", help=SOURCES, show_default=False)]
-Topic = Annotated[str | None, typer.Option(help="The image topic, where a bag has several.")]
+Topic = Annotated[str | None, typer.Option(metavar="TOPIC", help="The image topic, where a bag has several.")]
 Fps = Annotated[
-    float | None, typer.Option(help="The frame rate of a folder (30 if not given), or one to replace a video's.")
+    float | None,
+    typer.Option(metavar="RATE", help="The frame rate of a folder (30 if not given), or one to replace a video's."),
 ]
-Start = Annotated[float, typer.Option(min=0, callback=_finite, help="Seconds to skip, from the first frame.")]
+Start = Annotated[
+    float, typer.Option(min=0, callback=_finite, metavar="SECONDS", help="Seconds to skip, from the first frame.")
+]
 Duration = Annotated[
-    float | None, typer.Option(min=0, callback=_finite, help="Stop after this many seconds of frames.")
+    float | None,
+    typer.Option(min=0, callback=_finite, metavar="SECONDS", help="Stop after this many seconds of frames."),
 ]
 TrackerName = Annotated[
     str, typer.Option("--tracker", "-t", metavar="PRESET|FILE", help="A preset, or a parameter file of the node.")

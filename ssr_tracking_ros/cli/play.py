@@ -16,8 +16,8 @@ ROS_ARGUMENTS = {"allow_extra_args": True, "ignore_unknown_options": True}
 def play(
     context: typer.Context,
     source: options.SourceName,
-    to: Annotated[str, typer.Option(help="The topic to publish the images on.")] = "image",
-    rate: Annotated[float, typer.Option(help="Speed, as a multiple of the recording's own.")] = 1.0,
+    to: Annotated[str, typer.Option(metavar="TOPIC", help="The topic to publish the images on.")] = "image",
+    rate: Annotated[float, typer.Option(metavar="FACTOR", help="Speed, as a multiple of the recording's own.")] = 1.0,
     loop: Annotated[bool, typer.Option("--loop", help="Start again at the end.")] = False,
     clock: Annotated[bool, typer.Option("--clock", help="Publish /clock, for nodes with use_sim_time.")] = False,
     paused: Annotated[

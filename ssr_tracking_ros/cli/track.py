@@ -28,6 +28,7 @@ def track(
         typer.Option(
             "--output",
             "-o",
+            metavar="PATH",
             help="A table (.csv), an annotated video (.mp4, .avi, .mkv), a picture of the run (.png, .svg, .pdf), "
             "or a ROS 2 bag (.mcap, or a new folder). Repeatable. Without one, the table is printed.",
         ),

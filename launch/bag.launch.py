@@ -13,6 +13,7 @@ from launch.actions import (
     OpaqueFunction,
     RegisterEventHandler,
     Shutdown,
+    TimerAction,
 )
 from launch.event_handlers import OnProcessIO
 from launch.events.process import ProcessIO
@@ -36,7 +37,8 @@ def player(context: LaunchContext) -> list[Action]:
         if topic := LaunchConfiguration("bag_topic").perform(context):
             command += ["--topic", topic]
     command += ["--rate", rate, "--clock", *(["--loop"] if loop == "true" else [])]
-    waiting = [ExecuteProcess(cmd=command, output="screen", on_exit=Shutdown(reason="the recording has ended"))]
+    finish = TimerAction(period=2.0, actions=[Shutdown(reason="the recording has ended")])  # after its last frames
+    waiting = [ExecuteProcess(cmd=command, output="screen", on_exit=[finish])]
 
     def on_output(event: ProcessIO) -> Action | None:
         """The box belongs to the first frame, so playing starts only when the node listens."""

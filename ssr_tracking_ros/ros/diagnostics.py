@@ -70,7 +70,8 @@ class Diagnostics:
             )
         if received and not choice.reliable and (missing := pipeline.share_missing()) > 0.2:
             self._problems.report("loss", f"by their stamps, {missing:.0%} of frames never arrive. {_BEST_EFFORT_FIX}")
-        if self._node.get_parameter("use_sim_time").value and not self._node.count_publishers("/clock"):
+        simulated = self._node.get_parameter("use_sim_time").value
+        if simulated and counts.received and not self._node.count_publishers("/clock"):
             self._problems.report(
                 "clock", "use_sim_time is set but there is no /clock; tracking goes on, but play bags with --clock"
             )

@@ -37,7 +37,7 @@ class TrackerNode(LifecycleNode):
         self._pipeline: Pipeline | None = None
         self._active = False
         self.settings = Parameters(self, self._on_settings)
-        self._problems = Problems(self.get_logger().error)
+        self._problems = Problems(self.get_logger())
         self._locator = Locator(self._problems)
         self._outputs = Outputs(self)
         self._image = Input(self, "image", self._on_image)

@@ -5,17 +5,19 @@ from __future__ import annotations
 import math
 import threading
 import time
-from collections.abc import Callable
+from typing import Any
 
 REMEMBERED_SECONDS = 3.0
 LOG_INTERVAL = 10.0
+_MILD_KINDS = ("clock", "drops", "loss")
+"""Tracking goes on in spite of these, so they are logged as warnings."""
 
 
 class Problems:
     """The latest report of each kind, from any thread. A kind is logged at most once in `LOG_INTERVAL`."""
 
-    def __init__(self, log: Callable[[str], object]) -> None:
-        self._log = log
+    def __init__(self, logger: Any) -> None:
+        self._logger = logger
         self._lock = threading.Lock()
         self._current: dict[str, tuple[str, float]] = {}
         self._logged: dict[str, float] = {}
@@ -26,7 +28,10 @@ class Problems:
             self._current[kind] = (text, now + seconds)
             if now - self._logged.get(kind, -math.inf) >= LOG_INTERVAL:
                 self._logged[kind] = now
-                self._log(text)
+                if kind in _MILD_KINDS:
+                    self._logger.warning(text)
+                else:
+                    self._logger.error(text)
 
     def resolve(self, kind: str) -> None:
         with self._lock:

@@ -1,0 +1,8 @@
+export PIP_DISABLE_PIP_VERSION_CHECK=1 PIP_ROOT_USER_ACTION=ignore
+export ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST
+unset _ROS_WHEELS_BOOTSTRAP_COMPLETE
+
+# DDS listens on every address, so give the command a network with nothing but loopback.
+on_loopback() {
+  unshare --map-root-user --net sh -c 'ip link set lo up && exec "$@"' sh "$@"
+}

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 from collections.abc import Callable
 
 from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor, SetParametersResult
@@ -10,10 +9,8 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from ..engine.errors import SettingError
-from ..engine.settings import SettingSpec, describe
-from .settings import ENGINE_PREFIX, READ_ONLY, Configuration, NodeSettings
-
-_OWNED_BY_ROS = ("use_sim_time", "start_type_description_service", "qos_overrides.")
+from ..engine.settings import SettingSpec
+from .settings import OWNED_BY_ROS, READ_ONLY, Configuration
 
 
 class Parameters:
@@ -25,11 +22,12 @@ class Parameters:
     def __init__(self, node: Node, on_change: Callable[[Configuration], None]) -> None:
         self._on_change = on_change
         given = {name: node.get_parameter(name).value for name in node.get_parameters_by_prefix("")}
-        ours = {name: value for name, value in given.items() if _meant_for_us(name)}
+        defaults = Configuration.from_parameters({name: value for name, value in given.items() if name == "tracker"})
+        ours = {name: value for name, value in given.items() if defaults.resembles(name)}
         for name in sorted(given.keys() - ours.keys()):
-            if not name.startswith(_OWNED_BY_ROS):
+            if not name.startswith(OWNED_BY_ROS):
                 node.get_logger().warning(f"ignoring the parameter {name!r}, which this node does not have")
-        self.current = Configuration.from_parameters(ours)
+        self.current = defaults.changed(ours)
         for name in ours:
             node.undeclare_parameter(name)
         for spec in self.current.parameters():
@@ -37,20 +35,13 @@ class Parameters:
         node.add_on_set_parameters_callback(self._on_set)
 
     def _on_set(self, parameters: list[Parameter]) -> SetParametersResult:
-        known = {spec.name for spec in self.current.parameters()}
+        known = self.current.names()
         try:
             self.current = self.current.changed({each.name: each.value for each in parameters if each.name in known})
         except SettingError as error:
             return SetParametersResult(successful=False, reason=str(error))
         self._on_change(self.current)
         return SetParametersResult(successful=True)
-
-
-def _meant_for_us(name: str) -> bool:
-    """Ours, or a misspelling of ours. A file for all nodes (/**) may also bring those of other nodes."""
-    names = [spec.name for spec in describe(NodeSettings)] + [ENGINE_PREFIX]
-    head, dot, _ = name.lower().partition(".")
-    return bool(difflib.get_close_matches(head + dot, names, cutoff=0.8))
 
 
 def _descriptor(spec: SettingSpec) -> ParameterDescriptor:

@@ -6,17 +6,19 @@ the preset is `tracker`, its settings are `engine.<name>`, and `NodeSettings` ar
 
 from __future__ import annotations
 
+import difflib
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from ..engine.errors import SettingError
 from ..engine.geometry import Box
 from ..engine.presets import DEFAULT_PRESET, PRESET_NAMES, preset_settings
-from ..engine.settings import SettingSpec, Validated, describe, setting
+from ..engine.settings import SettingSpec, Validated, describe, setting, unknown_name
 
 ENGINE_PREFIX = "engine."
 READ_ONLY = ("tracker", "autostart", "initial_box")
 """The parameters that are read once, at start-up."""
+OWNED_BY_ROS = ("use_sim_time", "start_type_description_service", "qos_overrides.")
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,10 @@ class Configuration:
         return cls(node, preset_settings(node.tracker)).changed(values)
 
     def changed(self, values: Mapping[str, object]) -> Configuration:
+        known = self.names()
+        for name in values:
+            if name not in known:
+                raise unknown_name("setting", name, known)
         engine = {name.removeprefix(ENGINE_PREFIX): v for name, v in values.items() if name.startswith(ENGINE_PREFIX)}
         node = {name: value for name, value in values.items() if not name.startswith(ENGINE_PREFIX)}
         return Configuration(self.node.changed(**node), self.engine.changed(**engine))
@@ -94,3 +100,15 @@ class Configuration:
     def parameters(self) -> list[SettingSpec]:
         """Each setting, under its name as a parameter."""
         return describe(self.node) + [replace(spec, name=ENGINE_PREFIX + spec.name) for spec in describe(self.engine)]
+
+    def names(self) -> list[str]:
+        return [spec.name for spec in self.parameters()]
+
+    def resembles(self, name: str) -> bool:
+        """Whether the name is meant as one of ours, even if misspelt or without its prefix.
+
+        A parameter file for all nodes (/**) may also bring the parameters of other nodes.
+        """
+        head, dot, _ = name.lower().partition(".")
+        known = [each.removeprefix(ENGINE_PREFIX) for each in self.names()] + [ENGINE_PREFIX]
+        return bool(difflib.get_close_matches(head + dot, known, cutoff=0.8))

@@ -88,6 +88,7 @@ def test_parameters_are_validated_and_then_apply_live(rig, scene, monkeypatch):
     [
         ({"max_target": 3}, "did you mean 'max_targets'"),
         ({ENGINE_NUMBER.name + "s": 1.0}, "did you mean"),
+        ({ENGINE_NUMBER.name.removeprefix(ENGINE_PREFIX): 1.0}, f"did you mean '{ENGINE_NUMBER.name}'"),
         ({"tracker": "ssr-eco-hd"}, DEFAULT_PRESET),
         ({"buffer_seconds": -1}, "from 0.1 to 60"),
         ({"initial_box": "1,2,3"}, "x,y,width,height"),

@@ -11,11 +11,13 @@ import rclpy
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.lifecycle import TransitionCallbackReturn
 from rclpy.signals import SignalHandlerOptions
+from rclpy.utilities import remove_ros_args
 
 from ..engine.errors import SettingError
 from .node import TrackerNode
 from .process import reuse_image_memory
 
+_USAGE = "usage: tracker_node [--ros-args -r image:=TOPIC -p NAME:=VALUE --params-file FILE]"
 _EXIT_GRACE = 1.0
 """Seconds after Ctrl-C at which the process ends, even in the middle of compiling."""
 
@@ -32,11 +34,13 @@ def main() -> None:
     signal.signal(signal.SIGTERM, stop)
     reuse_image_memory()
     sys.setswitchinterval(0.0005)  # or a starting target keeps the interpreter 5 ms at a time
-    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+        if len(remove_ros_args()) > 1:
+            sys.exit(_USAGE)
         node = TrackerNode()
-    except SettingError as error:
-        sys.exit(f"error: {error}")
+    except (SettingError, RuntimeError) as error:  # rcl's errors, such as a parameter file that does not parse
+        sys.exit(f"error: {str(error).partition(', at /')[0]}")
     if node.settings.current.node.autostart:
         if node.trigger_configure() != TransitionCallbackReturn.SUCCESS:
             sys.exit(1)

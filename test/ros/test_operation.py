@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState, GetState
-from node_rig import Program, is_on, is_tracking, wait_for
+from node_rig import TRACKER, Program, is_on, is_tracking, wait_for
 from rcl_interfaces.srv import DescribeParameters, ListParameters, SetParameters
 from rclpy.parameter import Parameter
 
@@ -122,6 +122,17 @@ def test_the_executable_refuses_a_bad_parameter_in_one_line(rig):
     node = rig.run_node(max_targets=0)
     assert node.process.wait(60) == 1
     assert node.output.splitlines() == ["error: max_targets must be from 1 to 64, not 0"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "reason"),
+    [(["image:=/a", "--help"], "usage:"), (["--ros-args", "--params-file", "no.yaml"], "no.yaml")],
+)
+def test_the_executable_refuses_a_bad_command_line_without_a_traceback(arguments, reason):
+    done = subprocess.run([sys.executable, *TRACKER, *arguments], capture_output=True, text=True, timeout=60)
+    assert done.returncode == 1
+    assert reason in done.stderr.splitlines()[-1]
+    assert "Traceback" not in done.stderr
 
 
 def test_tracking_resumes_after_the_link_was_cut():

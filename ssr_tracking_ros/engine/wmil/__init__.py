@@ -1,0 +1,1 @@
+"""The weighted multiple-instance deep correlation filter of Cheng et al. (IEEE Access, 2019)."""

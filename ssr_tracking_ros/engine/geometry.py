@@ -48,6 +48,19 @@ class Box(NamedTuple):
     def area(self) -> float:
         return self.width * self.height
 
+    def moved(self, shift: Iterable[float]) -> Box:
+        x, y = map(float, shift)
+        return Box(self.x + x, self.y + y, self.width, self.height)
+
+    def centred_within(self, area: Box) -> Box:
+        """Moved as little as puts its centre in `area`."""
+        x, y = self.centre
+        return self.moved((min(max(0.0, area.x - x), area.x + area.width - x), min(max(0.0, area.y - y), area.y + area.height - y)))
+
+    def scaled(self, factor: float) -> Box:
+        """About its centre."""
+        return Box.around(self.centre, (self.width * factor, self.height * factor))
+
     def clipped(self, image_shape: Sequence[int]) -> Box:
         """The part inside the image; of zero area when there is none."""
         rows, columns = image_shape[:2]
@@ -66,6 +79,18 @@ def overlap(a: ArrayLike, b: ArrayLike) -> np.ndarray:
     far = np.minimum(first[..., :2] + first[..., 2:], second[..., :2] + second[..., 2:])
     shared = np.maximum(far - near, 0).prod(-1)
     return shared / np.maximum(first[..., 2:].prod(-1) + second[..., 2:].prod(-1) - shared, 1e-12)
+
+
+def distance(box: Box, reference: Box) -> float:
+    """Between the centres, in mean sides of `reference`."""
+    return math.dist(box.centre, reference.centre) / math.sqrt(reference.area)
+
+
+def bounded_size(box: Box, factor: float, image_shape: Sequence[int]) -> Box:
+    """The box scaled by `factor`, but no further towards vanishing or outgrowing the image."""
+    least = MIN_BOX_SIDE / min(box.size)
+    most = 1.2 * min(image_shape[1] / box.width, image_shape[0] / box.height)
+    return box.scaled(min(max(factor, min(least, 1.0)), max(most, 1.0)))
 
 
 def checked_box(box: Iterable[float], image_shape: Sequence[int]) -> Box:

@@ -2,38 +2,61 @@
 
 from __future__ import annotations
 
-import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
 
 import numpy as np
 
-from .colour import colour_names
+from .cnn import Backbone
+from .colour import colour_names, intensities
 from .hog import hog
 
 
-class Features(Protocol):
-    @property
-    def stride(self) -> int:
-        """A patch's side must be a multiple of this."""
+@dataclass(frozen=True)
+class Block:
+    """One feature map."""
 
-    @property
-    def kept_channels(self) -> tuple[int, ...]:
-        """How many channels of each map a filter should keep."""
-
-    def __call__(self, patch: np.ndarray) -> list[np.ndarray]:
-        """The patch's feature maps."""
+    cell: int
+    """Its stride, in pixels of the patch."""
+    kept: int | None = None
+    """How many mixtures of its channels a filter keeps; None for the channels as they are."""
+    lead: float = 0.5
+    """Where in its cell a feature is centred."""
+    energy: float = 1.0
+    """The mean square to which each patch's map is brought."""
 
 
 @dataclass(frozen=True)
-class HogAndColour:
-    hog_cell: int = 6
-    colour_cell: int = 4
-    kept_channels: tuple[int, ...] = (10, 3)
+class Features:
+    blocks: tuple[Block, ...]
+    extract: Callable[[np.ndarray], list[np.ndarray]]
+    """From a patch to a map for each block."""
 
-    @property
-    def stride(self) -> int:
-        return math.lcm(self.hog_cell, self.colour_cell)
+    def __add__(self, other: Features) -> Features:
+        return Features(self.blocks + other.blocks, lambda patch: self.extract(patch) + other.extract(patch))
 
-    def __call__(self, patch: np.ndarray) -> list[np.ndarray]:
-        return [hog(patch, self.hog_cell), colour_names(patch, self.colour_cell)]
+
+def _single(extract: Callable[[np.ndarray, int], np.ndarray], block: Block) -> Features:
+    return Features((block,), lambda patch: [extract(patch, block.cell)])
+
+
+def hog_features(cell: int, kept: int | None = None) -> Features:
+    return _single(hog, Block(cell, kept))
+
+
+def colour_features(cell: int, kept: int | None = None) -> Features:
+    return _single(colour_names, Block(cell, kept))
+
+
+def pixel_features(cell: int, grey: bool = False) -> Features:
+    """The pixels themselves."""
+    return _single(lambda patch, _: intensities(patch.mean(0)[None] if grey else patch, cell), Block(cell))
+
+
+def cnn_features(backbone: Backbone, kept: Sequence[int | None], energy: Sequence[float]) -> Features:
+    """The backbone's layers, each channel less its mean over the patch, which says nothing of position."""
+    layers = zip(backbone.strides, kept, backbone.centres, energy, strict=True)
+    return Features(
+        tuple(Block(stride, count, centre / stride, level) for stride, count, centre, level in layers),
+        lambda patch: [layer[0] - layer[0].mean((1, 2), keepdims=True) for layer in backbone(patch[None])],
+    )

@@ -5,97 +5,167 @@ from __future__ import annotations
 import copy
 import dataclasses
 import math
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
-from ..features.blocks import Features
+from ..features.blocks import Features, colour_features, hog_features
 from ..frame import Frame
-from ..geometry import Box
+from ..geometry import Box, bounded_size
 from ..result import ResponseMap
-from . import scale
-from .conjugate_gradient import dot
-from .factorisation import Factorisation, principal_components, project
+from .conjugate_gradient import conjugate_gradient
+from .factorisation import Factorisation
 from .interface import Detection
-from .localisation import climb, grid_offsets, response_values
+from .localisation import climb, grid_offsets, response_at, response_values
 from .mixture import SampleMixture
-from .model import Model
+from .model import Memory, Model
+from .sampling import Sampler, without
+from .scale import SCALE, ScaleFilter
 from .settings import FilterSettings
 from .spectra import Layout
 from .weights import Penalty, weight_map
 
 _FLOOR = 1e-4
-_GN = 10
-_GNI = 15
-_CAP = 30
-_ASPECT = 0.0
-_SQUARE = 0.0
-_EARLY = 0
+"""The weight maps' least value: mu in SSR Eq. 4."""
+_GAUSS_NEWTON_ITERATIONS = 15
+_SWEEP_TAPER = 0.3
+_CONTEXT_ITERATIONS = 3
+_CONTEXT_HOLE = 1.5
+
+
+@dataclass(frozen=True)
+class Design:
+    """What makes a filter SRDCF, C-COT or ECO. The defaults are ECO-HC."""
+
+    features: Features = hog_features(6, kept=10) + colour_features(4, kept=3)
+    memory: Callable[[Layout], Memory] = SampleMixture
+    model: type[Model] = Model
+    gauss_newton_steps: int = 3
+    """Of the factorised convolution, on the first frame."""
+    first_iterations: int = 5
+    scales: int = 0
+    """How many sizes the filter itself tries; 0 leaves size to a scale filter."""
+    scale_step: float = 1.02
+
+
+@dataclass(frozen=True)
+class Sample:
+    maps: list[np.ndarray]
+    spectrum: np.ndarray
+    score: np.ndarray
+    sizes: tuple[np.ndarray, float] | None = None
+    """The scale filter's sample, once the size was estimated."""
+
 
 class CorrelationFilter:
-    def __init__(self, frame: Frame, box: Box, features: Features, settings: FilterSettings) -> None:
-        self._features, self._settings = features, settings
-        side = max(settings.search_factor * math.sqrt(box.area), 1.3 * max(box.size))
-        self._reach = side / box.width, side / box.height
-        self._reach = tuple(r ** (1 - _SQUARE) * settings.search_factor ** _SQUARE for r in self._reach)
-        wanted = min(max(side, settings.min_patch_side), settings.max_patch_side)
-        self._side = round(wanted / features.stride) * features.stride
-        maps = [m * _gain(m) for m in self._maps(frame, self._region(box))]
-        self._projections = [principal_components(m, n) for m, n in zip(maps, features.kept_channels, strict=True)]
-        self.layout = layout = Layout([(len(p), m.shape[-1]) for p, m in zip(self._projections, maps, strict=True)])
-        label = layout.label(settings.label_width * math.sqrt(box.area) / side)
-        share = [1 / reach for reach in self._reach]
-        penalty = Penalty(layout, weight_map(share, _FLOOR, settings.edge_penalty))
-        raw = Layout([m.shape[:2] for m in maps])
-        problem = Factorisation(raw.blocks(raw.transform(maps)), layout, label, penalty)
-        diagonal = Model(layout, label, penalty, SampleMixture(layout, 1), problem.sample(self._projections)).preconditioner()
-        coefficients = layout.zeros()
-        for _ in range(_GN):
-            coefficients, self._projections = problem.improve(coefficients, self._projections, diagonal, _GNI)
-        self._model = Model(layout, label, penalty, SampleMixture(layout, _CAP), problem.sample(self._projections))
+    """Implements `interface.Filter`, where its methods are described."""
+
+    def __init__(self, frame: Frame, box: Box, design: Design, settings: FilterSettings) -> None:
+        self._design, self._settings = design, settings
+        self._sampler = sampler = Sampler(frame, box, design.features, settings)
+        self._layout = layout = sampler.layout
+        label = layout.label(settings.label_width * math.sqrt(math.prod(sampler.target_share)))
+        penalty, self._context_penalty = (
+            Penalty(layout, weight_map(sampler.target_share, _FLOOR, settings.edge_penalty, context))
+            for context in (False, True)
+        )
+        problem, coefficients = Factorisation(sampler.first, layout, label, penalty), layout.zeros()
+        for _ in range(design.gauss_newton_steps):
+            coefficients, sampler.projections = problem.improve(
+                coefficients, sampler.projections, _GAUSS_NEWTON_ITERATIONS
+            )
+        self._model = design.model(layout, label, penalty, design.memory(layout), problem.sample(sampler.projections))
         self._model.coefficients = coefficients
-        self._model.solve(5 if _GN else 50)
-        self._sizers = [scale.ScaleFilter(frame, box, scale.SCALE)] + ([scale.ScaleFilter(frame, box, scale.ASPECT)] if _ASPECT else [])
-        self._n = 0
+        self._model.solve(design.first_iterations)
+        self._sizer = None if design.scales else ScaleFilter(frame, box, SCALE)
 
-    def _region(self, box: Box) -> Box:
-        return Box.around(box.centre, (box.width * self._reach[0], box.height * self._reach[1]))
+    def snapshot(self) -> CorrelationFilter:
+        twin = copy.copy(self)
+        twin._model, twin._sizer = self._model.copy(), copy.copy(self._sizer)
+        return twin
 
-    def _maps(self, frame: Frame, region: Box) -> list[np.ndarray]:
-        return self._features(frame.patch(region, (self._side, self._side)))
+    def detect(self, frame: Frame, box: Box, sweeping: bool = False) -> Detection:
+        region = self._sampler.region(box)
+        maps = self._sampler.maps(frame, region)
+        spectrum = self._layout.transform(maps, _SWEEP_TAPER if sweeping else 1.0)
+        unplaced = self._respond(maps, spectrum, self._model.coefficients, region, box)
+        return self._climb(unplaced, unplaced.response.values)
 
-    def detect(self, frame: Frame, box: Box) -> Detection:
-        region, layout = self._region(box), self.layout
-        maps = self._maps(frame, region)
-        sample = layout.transform([project(m, p * _gain(m)) for m, p in zip(maps, self._projections, strict=True)])
-        score = layout.score(sample, self._model.coefficients)
-        side = 2 * layout.radius + 1
-        values = response_values(score, layout.frequencies, side)
-        row, column = divmod(int(values.argmax()), side)
-        x, y, peak = climb(score, layout.frequencies, grid_offsets(side)[column], grid_offsets(side)[row])
-        found = Box(box.x + x * region.width, box.y + y * region.height, box.width, box.height)
-        return Detection(found, peak, ResponseMap(values, region), sample)
+    def locate(self, detection: Detection, bias: np.ndarray) -> Detection:
+        return self._climb(detection, detection.response.values + bias)
+
+    def rescore(self, detection: Detection) -> Detection:
+        sample, region = detection.sample, detection.response.region
+        scored = self._respond(sample.maps, sample.spectrum, self._model.coefficients, region, detection.box)
+        peak = climb(scored.sample.score, self._layout.frequencies, *_offset(detection))[2]
+        return dataclasses.replace(scored, peak=peak)
 
     def resize(self, frame: Frame, detection: Detection) -> Detection:
-        box, samples = detection.box, []
-        for sizer, gain in zip(self._sizers, (1, _ASPECT)):
-            factors, sample = sizer.fit(frame, box)
-            size = factors ** gain * box.size
-            if min(size) > 4 and size[0] < frame.shape[1] * 1.2 and size[1] < frame.shape[0] * 1.2:
-                box = Box.around(box.centre, size)
-            samples.append(sample)
-        return dataclasses.replace(detection, box=box, size_sample=samples)
+        box = detection.box
+        if self._sizer:
+            factors, sizes = self._sizer.fit(frame, box)
+            sample = dataclasses.replace(detection.sample, sizes=sizes)
+            return Detection(bounded_size(box, factors[0], frame.shape), detection.peak, detection.response, sample)
+        reach, best = self._design.scales // 2, detection
+        for step in (*range(-reach, 0), *range(1, reach + 1)):
+            tried = bounded_size(box, self._design.scale_step**step, frame.shape)
+            # From the same centre, or the window would favour every size over the first.
+            found = self.detect(frame, Box.around(detection.response.region.centre, tried.size))
+            x, y, peak = climb(found.sample.score, self._layout.frequencies, *_offset(dataclasses.replace(found, box=box)))
+            if peak > best.peak:
+                best = _placed(found, x, y, peak)
+        return best
 
-    def learn_target(self, detection: Detection) -> None:
-        region = detection.response.region
-        offset = np.subtract(detection.box.centre, region.centre) / region.size
-        self._n += 1
-        self._model.add(self.layout.shifted(detection.sample, offset), max(self._settings.learning_rate, _EARLY / (self._n + 10)))
-        for sizer, sample in zip(self._sizers, detection.size_sample):
-            sizer.learn(sample)
-        if self._n < 10 or self._n % self._settings.update_interval == 0:
-            self._model.solve(self._settings.solver_iterations)
+    def remember(self, detection: Detection) -> None:
+        sample: Sample = detection.sample
+        self._model.add(self._layout.shifted(sample.spectrum, _offset(detection)), self._settings.learning_rate)
+        if self._sizer and sample.sizes:
+            self._sizer.learn(sample.sizes)
+
+    def learn_target(self) -> None:
+        self._model.solve(self._settings.solver_iterations)
+
+    def follow_context(self, previous: Detection, current: Detection) -> Detection:
+        layout, penalty = self._layout, self._context_penalty
+        maps = without(previous.sample.maps, previous.response.region, previous.box.scaled(_CONTEXT_HOLE))
+        sample = layout.shifted(layout.transform(maps), _offset(previous))
+        coefficients, _ = conjugate_gradient(
+            lambda trial: layout.correlate(sample, layout.score(sample, trial)) + penalty(trial),
+            layout.correlate(sample, self._model.label),
+            (sample * sample).sum(0) + penalty.diagonal,
+            layout.zeros(),
+            _CONTEXT_ITERATIONS,
+        )
+        # Scaled so that an unchanged context peaks at 1.
+        coefficients /= max(response_at(layout.score(sample, coefficients), layout.frequencies, 0.0, 0.0), 1e-6)
+        now = current.sample
+        unplaced = self._respond(now.maps, now.spectrum, coefficients, current.response.region, previous.box)
+        return self._climb(unplaced, unplaced.response.values)
+
+    def _respond(
+        self, maps: list[np.ndarray], spectrum: np.ndarray, coefficients: np.ndarray, region: Box, box: Box
+    ) -> Detection:
+        layout = self._layout
+        score = layout.score(spectrum, coefficients)
+        values = response_values(score, layout.frequencies, 2 * layout.radius + 1)
+        return Detection(box, 0.0, ResponseMap(values, region), Sample(maps, spectrum, score))
+
+    def _climb(self, detection: Detection, ranking: np.ndarray) -> Detection:
+        grid = grid_offsets(len(ranking))
+        row, column = divmod(int(ranking.argmax()), len(ranking))
+        return _placed(detection, *climb(detection.sample.score, self._layout.frequencies, grid[column], grid[row]))
 
 
-def _gain(features: np.ndarray) -> float:
-    """What brings a feature map to a mean square of 1."""
-    return 1 / math.sqrt(dot(features, features) / features.size + 1e-6)
+def _offset(detection: Detection) -> tuple[float, float]:
+    """Where the box is in its region, in the region's sides from its centre."""
+    region = detection.response.region
+    (x, y), (middle_x, middle_y) = detection.box.centre, region.centre
+    return (x - middle_x) / region.width, (y - middle_y) / region.height
+
+
+def _placed(detection: Detection, x: float, y: float, peak: float) -> Detection:
+    """The inverse of `_offset`."""
+    region = detection.response.region
+    centre = region.x + (x + 0.5) * region.width, region.y + (y + 0.5) * region.height
+    return Detection(Box.around(centre, detection.box.size), peak, detection.response, detection.sample)

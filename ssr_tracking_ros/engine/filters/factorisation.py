@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from .conjugate_gradient import conjugate_gradient
+from .model import preconditioner
 from .spectra import Layout
 from .weights import Penalty
 
@@ -37,9 +38,9 @@ class Factorisation:
         return np.hstack([(p @ x).reshape(2, -1) for p, x in zip(projections, self._raw, strict=True)])
 
     def improve(
-        self, coefficients: np.ndarray, projections: Sequence[np.ndarray], diagonal: np.ndarray, iterations: int
+        self, coefficients: np.ndarray, projections: Sequence[np.ndarray], iterations: int
     ) -> tuple[np.ndarray, list[np.ndarray]]:
-        """One Gauss-Newton step. `diagonal` preconditions the filter's part."""
+        """One Gauss-Newton step."""
         layout, sample = self._layout, self.sample(projections)
         ends = np.cumsum([coefficients.size, *(p.size for p in projections)])
 
@@ -63,6 +64,7 @@ class Factorisation:
         right_side[ends[0] :] -= _RIDGE / 2 * np.concatenate(projections, axis=None)
         energy = float((self._label**2).sum()) / sum(x.shape[1] for x in self._raw)
         rest = np.ones(ends[-1] - ends[0], np.float32)
+        diagonal = preconditioner(layout, (sample * sample).sum(0), self._penalty)
         scales = np.concatenate([diagonal, diagonal, rest * _PRECONDITIONING * (energy + _RIDGE / 2)])
         start = np.concatenate([coefficients.ravel(), 0 * rest])
         improved, changes = split(conjugate_gradient(normal, right_side, scales, start, iterations)[0])

@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+import numpy as np
+
 from ..frame import Frame
 from ..geometry import Box
 from ..result import ResponseMap
@@ -14,7 +16,33 @@ from ..result import ResponseMap
 class Detection:
     box: Box
     peak: float
+    """The response at the box. A filter is trained to give 1 for its own samples, and gives less."""
     response: ResponseMap
     sample: Any
     """What the filter saw; only the filter that made it, and its snapshots, can read it."""
-    size_sample: Any = None
+
+
+class Filter(Protocol):
+    def detect(self, frame: Frame, box: Box, sweeping: bool = False) -> Detection:
+        """The best place for a box of this size in the region around it; when `sweeping`, without favouring its centre."""
+
+    def locate(self, detection: Detection, bias: np.ndarray) -> Detection:
+        """The peak that is highest once `bias`, shaped like the response, is added."""
+
+    def rescore(self, detection: Detection) -> Detection:
+        """What this filter says of the box that one of its snapshots found."""
+
+    def resize(self, frame: Frame, detection: Detection) -> Detection:
+        """The detection with its size estimated too."""
+
+    def remember(self, detection: Detection) -> None:
+        """Add the detection's box to the training samples."""
+
+    def learn_target(self) -> None:
+        """Update the target filter from the training samples (SSR Eq. 7)."""
+
+    def follow_context(self, previous: Detection, current: Detection) -> Detection:
+        """Learn a context filter around the `previous` box (SSR Eq. 8), and apply it to the `current` region."""
+
+    def snapshot(self) -> Filter:
+        """An independent copy."""

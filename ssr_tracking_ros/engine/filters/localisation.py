@@ -84,6 +84,10 @@ def climb(score: np.ndarray, waves: np.ndarray, x: float, y: float) -> tuple[flo
     return best
 
 
+def response_at(score: np.ndarray, waves: np.ndarray, x: float, y: float) -> float:
+    return _derivatives(score, waves, x, y)[0]
+
+
 def apce(values: np.ndarray) -> float:
     """Average peak-to-correlation energy: high for one sharp peak, low for clutter."""
     lifted = values - values.min()

@@ -11,10 +11,12 @@ from .conjugate_gradient import dot
 from .spectra import Layout, add_correlation, add_score
 
 
+_ANCHOR = 0.0
+
 class SampleMixture:
     """Weighted samples, and the data term of SSR Eq. 5 over them."""
 
-    def __init__(self, layout: Layout, capacity: int) -> None:
+    def __init__(self, layout: Layout, capacity: int = 30) -> None:
         self._layout = layout
         self.samples = np.zeros((capacity + 1, 2, layout.size), np.float32)  # one slot is always free
         self.weights = np.zeros(capacity + 1)
@@ -26,6 +28,9 @@ class SampleMixture:
     def add(self, sample: np.ndarray, rate: float) -> None:
         """Give `sample` the weight `rate`, and scale the others to make room."""
         _insert(self.samples, self.weights, self._gram, sample, rate)
+        if self.weights[0] < _ANCHOR:
+            self.weights *= (1 - _ANCHOR) / (1 - self.weights[0])
+            self.weights[0] = _ANCHOR
 
     def normal(self, coefficients: np.ndarray) -> np.ndarray:
         """The weighted sum over samples x of conj(x) (x . coefficients)."""
@@ -52,7 +57,7 @@ def _insert(samples: np.ndarray, weights: np.ndarray, gram: np.ndarray, sample: 
         weights[lightest] = 0
     else:
         kept, freed, nearest = 0, 1, 1e30
-        for i in range(slots):
+        for i in range(1, slots):
             for j in range(i + 1, slots):
                 if gram[i, i] + gram[j, j] - 2 * gram[i, j] < nearest:
                     kept, freed, nearest = i, j, gram[i, i] + gram[j, j] - 2 * gram[i, j]

@@ -53,13 +53,15 @@ class Model:
         self.coefficients, self._momentum = conjugate_gradient(
             lambda trial: self.memory.normal(trial) + self.penalty(trial),
             self.layout.correlate(self.memory.mean_sample(), self.label),
-            self.preconditioner(),
+            preconditioner(self.layout, self._energy, self.penalty),
             self.coefficients,
             iterations,
             self._momentum,
             (1 - self._rate) ** _FORGETTING,
         )
 
-    def preconditioner(self) -> np.ndarray:
-        blocks = [_OWN_ENERGY * e + (1 - _OWN_ENERGY) * e.mean(0) for e in self.layout.blocks(self._energy)]
-        return (1 - _PENALTY_SHARE) * np.concatenate(blocks, axis=None) + _PENALTY_SHARE * self.penalty.diagonal
+
+def preconditioner(layout: Layout, energy: np.ndarray, penalty: Penalty) -> np.ndarray:
+    """A smoothed diagonal of the normal equations, from each coefficient's mean `energy` in the samples."""
+    blocks = [_OWN_ENERGY * block + (1 - _OWN_ENERGY) * block.mean(0) for block in layout.blocks(energy)]
+    return (1 - _PENALTY_SHARE) * np.concatenate(blocks, axis=None) + _PENALTY_SHARE * penalty.diagonal

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,10 +13,10 @@ from ..geometry import Box
 _AREA, _CELL = 512, 4
 _RIDGE = 0.01
 _RATE = 0.025
+_GAIN = 1.0
 _FINE = 16
 """Points of the interpolated response for each sample."""
-_COLOUR = True
-_MARGIN = 1.0
+
 
 @dataclass(frozen=True)
 class Axis:
@@ -41,7 +40,7 @@ class ScaleFilter:
         rows, columns = (max(2, round(side * shrink / _CELL)) * _CELL for side in (box.height, box.width))
         self._shape = rows, columns
         steps = np.arange(axis.samples) - axis.samples // 2
-        self._factors = np.exp(np.outer(steps, axis.step)) * _MARGIN
+        self._factors = np.exp(np.outer(steps, axis.step))
         self._waves = 2 * np.pi * np.arange(axis.samples // 2 + 1) / axis.samples
         analysis = np.exp(-1j * np.outer(self._waves, steps))
         self._label = (analysis @ np.exp(-0.5 * (steps / axis.label_width) ** 2)).real
@@ -53,16 +52,13 @@ class ScaleFilter:
         self._template = self._spectrum(self._features(frame, box))
         self._energy = _energy(self._template)
 
-    def copy(self) -> ScaleFilter:
-        return copy.copy(self)
-
     def fit(self, frame: Frame, box: Box) -> tuple[np.ndarray, tuple[np.ndarray, float]]:
         """The factors by which the box's width and height should change, and a sample for `learn`."""
         features = self._features(frame, box)
         products = np.einsum("ij,ij->i", self._template.conj(), self._spectrum(features))
         response = (self._synthesis @ (self._label * products / (self._energy + _RIDGE))).real
         offset = float(self._offsets[response.argmax()]) if response.max() > 1e-6 else 0.0
-        return np.exp(np.multiply(self._axis.step, offset)), (features, offset)
+        return np.exp(np.multiply(self._axis.step, offset * _GAIN)), (features, offset)
 
     def learn(self, sample: tuple[np.ndarray, float]) -> None:
         """Sliding the fitted sample along the axis saves cutting a new one."""
@@ -76,7 +72,7 @@ class ScaleFilter:
 
     def _features(self, frame: Frame, box: Box) -> np.ndarray:
         sizes = self._factors * box.size
-        patches = frame.patches(np.hstack([box.centre - sizes / 2, sizes]), self._shape, _COLOUR)
+        patches = frame.patches(np.hstack([box.centre - sizes / 2, sizes]), self._shape, colour=False)
         return hog_batch(patches, _CELL).reshape(len(sizes), -1)
 
     def _spectrum(self, features: np.ndarray) -> np.ndarray:

@@ -41,13 +41,13 @@ def interpolation_spectrum(omega: np.ndarray) -> np.ndarray:
 
 
 @functools.cache
-def _analysis(cells: int, taper: float) -> np.ndarray:
+def _analysis(cells: int, lead: float, taper: float) -> np.ndarray:
     """Cosine rows over sine rows of the transform along one axis, with window and interpolation folded in.
 
     At these sizes two small matrix products beat an FFT, and any number of cells is as fast as any other.
     """
     k = np.arange((cells + 1) // 2)[:, None]
-    angle = 2 * np.pi * k * ((np.arange(cells) + 0.5) / cells - 0.5)
+    angle = 2 * np.pi * k * ((np.arange(cells) + lead) / cells - 0.5)
     edge = np.minimum(np.arange(cells) + 1, cells - np.arange(cells)) / (cells + 1)
     window = np.sin(np.pi * np.minimum(edge / taper, 0.5)) ** 2
     gain = interpolation_spectrum(2 * np.pi * k / cells) * window / cells
@@ -57,17 +57,18 @@ def _analysis(cells: int, taper: float) -> np.ndarray:
 class Layout:
     """Where each channel of some square feature maps lies in a flat spectrum."""
 
-    def __init__(self, shapes: Sequence[tuple[int, int]]) -> None:
-        """`shapes` has each map's number of channels and its side in cells."""
-        self.channels = [channels for channels, _ in shapes]
+    def __init__(self, shapes: Sequence[tuple[int, int]], leads: Sequence[float]) -> None:
+        """For each map: its number of channels and side in cells; and where in its cell a value is centred."""
+        self._leads = leads
+        channels = [count for count, _ in shapes]
         self.radii = [(cells - 1) // 2 for _, cells in shapes]
         self.radius = max(self.radii)
         self.frequencies = frequencies(self.radius)
-        lengths = np.repeat([frequency_count(radius) for radius in self.radii], self.channels)
+        lengths = np.repeat([frequency_count(radius) for radius in self.radii], channels)
         self.starts = np.concatenate([[0], np.cumsum(lengths)])
         """Channel c is `spectrum[:, starts[c] : starts[c + 1]]`."""
         self.size = int(self.starts[-1])
-        firsts = np.concatenate([[0], np.cumsum(self.channels)])
+        firsts = np.concatenate([[0], np.cumsum(channels)])
         self.block_starts = [self.starts[a : b + 1] for a, b in zip(firsts, firsts[1:], strict=False)]
 
     def zeros(self) -> np.ndarray:
@@ -83,8 +84,8 @@ class Layout:
     def transform(self, maps: Sequence[np.ndarray], taper: float = 1.0) -> np.ndarray:
         """The spectrum of windowed feature maps. A `taper` of 1 is a Hann window; less leaves a flat top."""
         out = np.empty((2, self.size), np.float32)
-        for features, starts in zip(maps, self.block_starts, strict=True):
-            basis = _analysis(features.shape[-1], taper)
+        for features, lead, starts in zip(maps, self._leads, self.block_starts, strict=True):
+            basis = _analysis(features.shape[-1], lead, taper)
             _combine(basis @ features @ basis.T, self.frequencies, starts, out)
         return out
 

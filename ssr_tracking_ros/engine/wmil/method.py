@@ -7,9 +7,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..features.blocks import HogAndColour
 from ..features.cnn import Backbone, load_backbone
-from ..filters.correlation import CorrelationFilter
+from ..filters.correlation import CorrelationFilter, Design
 from ..filters.scale import ASPECT, SCALE, ScaleFilter
 from ..filters.settings import FilterSettings
 from ..frame import Frame
@@ -49,7 +48,7 @@ class WmilMethod:
 
     def __init__(self, frame: Frame, box: Box, backbone: Backbone, settings: WmilSettings) -> None:
         self._interval = settings.update_interval
-        self._simple: CorrelationFilter | None = CorrelationFilter(frame, box, HogAndColour(), FilterSettings())
+        self._simple: CorrelationFilter | None = CorrelationFilter(frame, box, Design(), FilterSettings())
         self._model = Model(frame, box, backbone, settings)
         self._gathered = 1
         """Frames remembered since the last update."""
@@ -67,7 +66,8 @@ class WmilMethod:
         box, response, margin = sighting.box, sighting.response, sighting.peak / needed
         if self._simple and (simple := self._simple.detect(frame, self._box)).peak >= _SIMPLE_PEAK:
             box, response, margin = simple.box, simple.response, simple.peak / _SIMPLE_PEAK
-            self._simple.learn_target(self._simple.resize(frame, simple))
+            self._simple.remember(self._simple.resize(frame, simple))
+            self._simple.learn_target()
         learns = margin >= 1 and bool(self._simple or self._interval)
         if margin >= 1:
             self._box = self._last_seen = _in_view(self._resized(frame, box), frame)

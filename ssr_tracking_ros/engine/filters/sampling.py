@@ -1,0 +1,71 @@
+"""From a box in a frame to the spectrum that a filter reads."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..features.blocks import Block, Features
+from ..frame import Frame
+from ..geometry import Box
+from .conjugate_gradient import dot
+from .factorisation import principal_components, project
+from .settings import FilterSettings
+from .spectra import Layout
+
+_LEAST_REACH = 1.3
+"""The search region is at least this many times the box's longer side."""
+
+
+class Sampler:
+    """The patch geometry and the projections of one track, fixed on its first frame."""
+
+    def __init__(self, frame: Frame, box: Box, features: Features, settings: FilterSettings) -> None:
+        self._features = features
+        side = max(settings.search_factor * math.sqrt(box.area), _LEAST_REACH * max(box.size))
+        self.target_share = box.width / side, box.height / side
+        stride = math.lcm(*(block.cell for block in features.blocks))
+        self._side = stride * round(min(max(side, settings.min_patch_side), settings.max_patch_side) / stride)
+        maps = self._extract(frame, self.region(box))
+        maps = [plain * _gain(plain, block) for plain, block in zip(maps, features.blocks, strict=True)]
+        self.projections = [
+            principal_components(plain, block.kept) if block.kept else np.eye(len(plain), dtype=np.float32)
+            for plain, block in zip(maps, features.blocks, strict=True)
+        ]
+        leads = [block.lead for block in features.blocks]
+        self.layout = Layout([(len(p), m.shape[-1]) for p, m in zip(self.projections, maps, strict=True)], leads)
+        raw = Layout([(len(plain), plain.shape[-1]) for plain in maps], leads)
+        self.first = raw.blocks(raw.transform(maps))
+        """The first frame's spectrum before projection: (2, channels, frequencies) for each block."""
+
+    def region(self, box: Box) -> Box:
+        return Box.around(box.centre, (box.width / self.target_share[0], box.height / self.target_share[1]))
+
+    def maps(self, frame: Frame, region: Box) -> list[np.ndarray]:
+        """The region's normalised and projected feature maps."""
+        parts = zip(self._extract(frame, region), self.projections, self._features.blocks, strict=True)
+        return [
+            project(plain, projection * _gain(plain, block)) if block.kept else plain * _gain(plain, block)
+            for plain, projection, block in parts
+        ]
+
+    def _extract(self, frame: Frame, region: Box) -> list[np.ndarray]:
+        return self._features.extract(frame.patch(region, (self._side, self._side)))
+
+
+def without(maps: Sequence[np.ndarray], region: Box, hole: Box) -> list[np.ndarray]:
+    """The maps of a region, with the cells that touch `hole` set to their channel's mean."""
+    blanked = []
+    for features in maps:
+        cells = features.shape[-1]
+        part = Box(*np.subtract(hole, (region.x, region.y, 0, 0)) * cells / np.tile(region.size, 2)).clipped((cells, cells))
+        copy = features - features.mean((1, 2), keepdims=True)
+        copy[:, int(part.y) : math.ceil(part.y + part.height), int(part.x) : math.ceil(part.x + part.width)] = 0
+        blanked.append(copy)
+    return blanked
+
+
+def _gain(features: np.ndarray, block: Block) -> float:
+    return math.sqrt(block.energy / (dot(features, features) / features.size + 1e-6))

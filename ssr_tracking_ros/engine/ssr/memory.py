@@ -1,0 +1,107 @@
+"""All that is known of the target's looks, and the evidence that a box holds it."""
+
+from __future__ import annotations
+
+import copy
+import dataclasses
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ..filters.interface import Detection, Filter
+from ..filters.localisation import apce
+from ..frame import Frame
+from ..geometry import Box
+from .colours import ColourModel, histograms
+from .shapes import Gallery, shape_of, unit
+
+
+class Cues(NamedTuple):
+    peak: float
+    apce: float
+    """Both as logarithms."""
+    recent_shape: float
+    known_shape: float
+    """Correlation with the target's mean shape of late, and with the nearest of all its shapes."""
+    other_shape: float
+    """Correlation with the nearest shape known not to be the target."""
+    colours: float
+    contrast: float
+    """How much more of the box than of its surroundings has the target's colours."""
+
+
+_WEIGHTS = Cues(0, 0, 0, 0, -5.4, 0, 2.3)
+_CHANGE_WEIGHTS = Cues(2.0, 0, 6.0, 0, 0, 16.5, -5.8)
+_BIAS = 5.6
+"""A logistic regression from the cues, and their changes from their recent levels, to the log odds of the target."""
+_FIRST_DROP = Cues(0.3, 0.2, 0.2, 0.2, 0.0, 0.08, 0.03)
+"""How far the cues settle below their values on the first frame, which match themselves perfectly."""
+_LEVEL_RATE = 0.05
+_SHAPE_RATE = 0.1
+_XW = 0.0
+
+@dataclass(frozen=True)
+class Sighting:
+    detection: Detection
+    evidence: float
+    """Log odds that the box holds the target."""
+    features: tuple[float, float, float]
+    """The policy's phi."""
+    cues: np.ndarray
+    shape: np.ndarray
+    colours: np.ndarray
+
+    @property
+    def box(self) -> Box:
+        return self.detection.box
+
+
+class TargetMemory:
+    def __init__(self, frame: Frame, box: Box, filter: Filter) -> None:
+        self.filter = filter
+        self.colours = ColourModel(frame, box)
+        self._recent = shape_of(frame, box)
+        self._own, self._others = Gallery(24), Gallery(48)
+        self._own.add(self._recent)
+        self._frames = 0
+        self._levels = np.zeros(len(Cues._fields))
+        self.first = dataclasses.replace(filter.detect(frame, box), box=box)
+        self._levels = self.examine(frame, self.first).cues - _FIRST_DROP
+
+    def snapshot(self) -> TargetMemory:
+        twin = copy.copy(self)
+        twin.filter, twin.colours = self.filter.snapshot(), copy.copy(self.colours)
+        twin._own, twin._others = copy.deepcopy((self._own, self._others))
+        return twin
+
+    def examine(self, frame: Frame, detection: Detection) -> Sighting:
+        box = detection.box
+        shape, colours = shape_of(frame, box), histograms(frame, box)
+        cues = np.array(
+            Cues(
+                peak=math.log(max(detection.peak, 0.02)),
+                apce=math.log(apce(detection.response.values) + 1),
+                recent_shape=float(unit(self._recent) @ shape),
+                known_shape=self._own.likeness(shape),
+                other_shape=max(self._others.likeness(shape), 0.3),
+                colours=self.colours.likeness(colours),
+                contrast=self.colours.contrast(colours),
+            )
+        )
+        changes = cues - self._levels
+        evidence = float(cues @ _WEIGHTS + changes @ _CHANGE_WEIGHTS) + _BIAS + _XW * max(cues[4] - cues[3], 0)
+        return Sighting(detection, evidence, (changes[0], changes[1], evidence), cues, shape, colours)
+
+    def learn(self, sighting: Sighting) -> None:
+        """Take the sighting as the target. Updating the filter from its samples is left to the MDP."""
+        self._frames += 1
+        self.filter.remember(sighting.detection)
+        self.colours.learn(sighting.colours)
+        self._own.add(sighting.shape)
+        self._recent = self._recent + _SHAPE_RATE * (sighting.shape - self._recent)
+        self._levels = self._levels + max(_LEVEL_RATE, 1 / (self._frames + 3)) * (sighting.cues - self._levels)
+
+    def learn_other(self, frame: Frame, box: Box) -> None:
+        self._others.add(shape_of(frame, box))

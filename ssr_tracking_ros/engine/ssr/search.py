@@ -1,0 +1,109 @@
+"""Re-detection: sweep the frame in tiles, across scales, a bounded number a frame."""
+
+from __future__ import annotations
+
+import math
+
+import cv2
+import numpy as np
+
+from ..filters.localisation import grid_offsets
+from ..frame import Frame
+from ..geometry import Box, distance, overlap
+from .memory import Sighting, TargetMemory
+
+_SCALES = ((1.0, 1.0), (0.75, 0.35), (1.33, 0.4), (0.55, 0.1), (1.8, 0.15))
+"""Sizes relative to the last seen, and how often each is tried."""
+_STRIDE = 0.62
+"""Of the search region: the part in which a target is whole and not dimmed by the window."""
+_MOST_TILES = 64
+"""Along one side of the frame. Beyond that, tiles leave gaps, which each round puts elsewhere."""
+_NEARNESS = 3.0
+_COLOUR_MAP_PIXELS = 20000
+_PLAUSIBLE = -4.0
+"""Evidence below which a candidate is not worth a closer look."""
+_LEAK = 0.5
+_ENOUGH = 2.0
+_HOPE = -2.0
+
+
+class Sweep:
+    """Chooses tiles: those longest unvisited, sooner when near the prediction or of the target's colours."""
+
+    def __init__(self, frame: Frame, size: tuple[float, float], region: tuple[float, float]) -> None:
+        self._size, self._region, spans = np.array(size), np.array(region), np.array(frame.bounds.size)
+        tiles = []
+        for scale, weight in _SCALES:
+            counts = np.maximum(1, np.ceil((spans - 0.5 * scale * self._size) / (_STRIDE * scale * self._region)))
+            x, y = np.meshgrid(*((np.arange(n) + 0.5) * span / n for n, span in zip(counts, spans, strict=True)))
+            tiles.append(np.stack(np.broadcast_arrays(x.ravel(), y.ravel(), scale, weight), 1))
+        self._centres, self._scales, self._weights = np.split(np.concatenate(tiles), (2, 3), 1)
+        self._waiting = np.zeros(len(self._centres))
+
+    def next(self, frame: Frame, memory: TargetMemory, predicted: Box, count: int) -> list[Box]:
+        away = np.hypot(*((self._centres - predicted.centre) / self._region).T)
+        urge = self._weights[:, 0] * (1 + _NEARNESS / (1 + away**2)) * (0.1 + self._colour_shares(frame, memory)) ** 2
+        self._waiting += urge / urge.max()
+        chosen = np.argsort(-self._waiting, kind="stable")[:count]
+        self._waiting[chosen] = 0
+        return [Box.around(self._centres[i], self._size * self._scales[i]) for i in chosen]
+
+    def _colour_shares(self, frame: Frame, memory: TargetMemory) -> np.ndarray:
+        """For each tile, the most target-coloured box in it."""
+        step = max(self._size.min() / 4, math.sqrt(frame.bounds.area / _COLOUR_MAP_PIXELS))
+        rows, columns = (max(1, round(side / step)) for side in frame.shape)
+        shares = memory.colours.share_map(frame, frame.bounds, tuple(self._size), (rows, columns))
+        wide, high = np.maximum(1, self._region * _STRIDE / step).astype(int)
+        x, y = (self._centres / frame.bounds.size * (columns, rows)).astype(int).T
+        best: np.ndarray = cv2.dilate(shares, np.ones((high, wide), np.uint8))[y, x]
+        return best
+
+
+def survey(frame: Frame, memory: TargetMemory, sweep: Sweep, target: Box, count: int) -> None:
+    """While the target's place is known, learn what most resembles it elsewhere."""
+    for tile in sweep.next(frame, memory, target, count):
+        detection = memory.filter.detect(frame, Box.around(tile.centre, target.size), sweeping=True)
+        region, grid = detection.response.region, grid_offsets(len(detection.response.values))
+        near_x, near_y = (
+            np.abs(middle + grid * span - centre) < 0.8 * side
+            for middle, span, centre, side in zip(region.centre, region.size, target.centre, target.size, strict=True)
+        )
+        other = memory.filter.locate(detection, -1.0 * np.outer(near_y, near_x)).box
+        if overlap(other, target) < 0.15:
+            memory.learn_other(frame, other)
+
+
+def look_closely(frame: Frame, memory: TargetMemory, box: Box) -> Sighting:
+    """Centre and size a candidate before judging it."""
+    filter = memory.filter
+    sized = filter.resize(frame, filter.detect(frame, box.centred_within(frame.bounds)))
+    return memory.examine(frame, filter.detect(frame, sized.box))
+
+
+class Search:
+    """One hunt for the target. A candidate is believed once it has stood out for long enough."""
+
+    def __init__(self, frame: Frame, box: Box, region: Box) -> None:
+        self._sweep = Sweep(frame, box.size, region.size)
+        self._hope: Box | None = None
+        self._credit = 0.0
+
+    def step(
+        self, frame: Frame, memory: TargetMemory, predicted: Box, shift: np.ndarray, tiles: int, bar: float
+    ) -> Sighting | None:
+        """`shift` is the scene's since the last step; evidence above `bar` adds to a candidate's credit."""
+        found = [
+            memory.examine(frame, memory.filter.detect(frame, tile, sweeping=True))
+            for tile in self._sweep.next(frame, memory, predicted, tiles)
+        ]
+        hope = self._hope and self._hope.moved(shift)
+        boxes = [hope] if hope else []
+        best = max(found, key=lambda sighting: sighting.evidence)
+        if best.evidence > _PLAUSIBLE + bar and not (hope and distance(best.box, hope) < 0.3):
+            boxes.append(best.box)
+        best = max([look_closely(frame, memory, box) for box in boxes] or [best], key=lambda sighting: sighting.evidence)
+        if not hope or distance(best.box, hope) > 0.7:
+            self._credit = 0.0
+        self._credit = max(0.0, self._credit + best.evidence - bar)
+        self._hope = best.box if best.evidence > bar + _HOPE else None
+        return best if self._credit > _ENOUGH else None

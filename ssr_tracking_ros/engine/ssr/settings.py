@@ -1,0 +1,31 @@
+"""The settings that SSR adds to a filter's."""
+
+from dataclasses import dataclass
+
+from ..filters.settings import FilterSettings
+from ..settings import setting
+
+
+@dataclass(frozen=True)
+class SsrSettings(FilterSettings):
+    search_tiles: int = setting(
+        8, "Regions searched in each frame while the target is unseen. More finds it sooner, in slower frames.", 0, 64
+    )
+    context_frames: int = setting(5, "Frames for which an unseen target is OCCLUDED before it is LOST.", 0, 1000)
+    update_gain: float = setting(
+        0.005, "The policy learns to skip updates that raise the peak by less than this share. More is faster.", 0, 1
+    )
+
+
+@dataclass(frozen=True)
+class Parts:
+    """Switches for measuring what each part adds. Every preset has them all on."""
+
+    target_state: bool = True
+    context_state: bool = True
+    no_update_state: bool = True
+    verification: bool = True
+    """Shape and colour cues beside the response, in the policy and in the status."""
+    colour_guidance: bool = True
+    motion: bool = True
+    trusted_memory: bool = True

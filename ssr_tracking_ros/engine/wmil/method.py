@@ -70,12 +70,12 @@ class WmilMethod:
             self._simple.learn_target()
         learns = margin >= 1 and bool(self._simple or self._interval)
         if margin >= 1:
-            self._box = self._last_seen = _in_view(self._resized(frame, box), frame)
+            self._box = self._last_seen = self._resized(frame, box).centred_within(frame.bounds)
             self._lost, self._level = 0, self._level + _LEVEL_RATE * (sighting.peak - self._level)
         else:
             self._lost += 1
             if sighting.peak >= _NOISE_PEAK:
-                self._box = _in_view(box, frame)
+                self._box = box.centred_within(frame.bounds)
         if learns:
             self._learn(frame, sighting)
         return self._result(min(max(margin / 2, 0.0), 1.0), learns, response)
@@ -113,7 +113,3 @@ class WmilMethod:
         status = Status.TRACKING if confidence >= 0.5 else Status.LOST
         state = MdpState.TARGET if learned else MdpState.NO_UPDATE
         return Result(self._box, status, state, confidence, Responses(response))
-
-
-def _in_view(box: Box, frame: Frame) -> Box:
-    return Box.around(np.clip(box.centre, 0, frame.bounds.size), box.size)

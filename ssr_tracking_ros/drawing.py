@@ -97,10 +97,13 @@ def beside(image: np.ndarray, responses: np.ndarray) -> np.ndarray:
 
 def _outline(canvas: np.ndarray, box: Box, colour: Colour, thickness: int, reach: float) -> None:
     """Lines from each corner along both sides, over the share `reach` of each side."""
-    for x, along_x in ((box.x, 1), (box.x + box.width, -1)):
-        for y, along_y in ((box.y, 1), (box.y + box.height, -1)):
-            corner = [(x + along_x * reach * box.width, y), (x, y), (x, y + along_y * reach * box.height)]
-            cv2.polylines(canvas, [np.round(corner).astype(np.int32)], False, colour, thickness)
+    corners = [
+        np.round([(x + along_x * reach * box.width, y), (x, y), (x, y + along_y * reach * box.height)]).astype(np.int32)
+        for x, along_x in ((box.x, 1), (box.x + box.width, -1))
+        for y, along_y in ((box.y, 1), (box.y + box.height, -1))
+    ]
+    cv2.polylines(canvas, corners, False, _INK, thickness + 2)  # so that it shows on a background of its own colour
+    cv2.polylines(canvas, corners, False, colour, thickness)
 
 
 def _label(canvas: np.ndarray, text: str, box: Box, colour: Colour, scale: float) -> None:
@@ -123,7 +126,7 @@ def _caption(text: str, width: int, paper: Colour, ink: Colour, height: int = _C
 
 def _tile(response: ResponseMap | None, title: str, colour: Colour) -> np.ndarray:
     if response is None:
-        return _caption(f"{title}: not in use", TILE, _INK, _IDLE, TILE + _CAPTION)
+        return np.vstack([_caption("", TILE, _INK, _IDLE, TILE), _caption(f"{title}: not in use", TILE, _INK, _IDLE)])
     values = cv2.resize(np.asarray(response.values, np.float32), (TILE, TILE), interpolation=cv2.INTER_CUBIC)
     levels = cv2.normalize(values, values, 0, 255, cv2.NORM_MINMAX).astype(np.uint8)
     stops = np.array([_INK, colour, (255, 255, 255)], float)

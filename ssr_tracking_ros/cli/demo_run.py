@@ -33,7 +33,6 @@ from ..ros.settings import ENGINE_PREFIX
 from .demo_record import DemoRecord
 from .interrupts import stop_requests
 
-TARGET_ID = "target"
 _QUEUE = 60
 _PATIENCE = 600.0
 """Seconds for start-up, which may include compiling on a slow board, or downloading a network."""
@@ -101,7 +100,7 @@ class _Client:
         self._until(lambda: self._record.connected and self._service.service_is_ready(), "the first frame")
         if not self._stop.is_set():
             print(f"calling init_target with the box {','.join(f'{value:g}' for value in box)}", file=sys.stderr)
-            reply = self._service.call_async(InitTarget.Request(id=TARGET_ID, box=box_message(box)))
+            reply = self._service.call_async(InitTarget.Request(box=box_message(box)))
             self._until(reply.done, "the service")
             if reply.done() and not reply.result().success:
                 raise InputError(f"the node refused the box: {reply.result().message}")

@@ -38,7 +38,6 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. Bad input ends with one line that names the cause, and exit status 1."""
     logging.basicConfig(format="warning: %(message)s")
     os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "0")  # damage is reported once, in our own words
-    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
     try:
         app(args=arguments, prog_name="ssr-tracking")
     except (InputError, TrackerError, OSError) as error:

@@ -81,7 +81,7 @@ def read_parameters(path: Path) -> Configuration:
 class _TextLoader(yaml.BaseLoader):
     """Leaves values as text, since PyYAML and ROS disagree on what is a number; refuses a repeated name."""
 
-    def compose_node(self, parent: yaml.Node | None, index: int) -> yaml.Node | None:
+    def compose_node(self, parent: Any, index: Any) -> Any:
         if self.check_event(yaml.AliasEvent):
             raise SettingError("ROS does not read YAML aliases (*name); write the values out")
         return super().compose_node(parent, index)

@@ -13,7 +13,6 @@ from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.gridspec import SubplotSpec
 from matplotlib.patches import ConnectionPatch, Patch, Rectangle
-from scipy.spatial import KDTree
 
 from ..drawing import STATE_COLOURS, STATE_NAMES, STATUS_COLOURS, Colour
 from ..engine.result import MdpState, Status
@@ -22,7 +21,7 @@ from .figures import plain_text, save, tidy
 from .history import THUMBNAIL_SIDE, THUMBNAILS, History, TargetHistory
 
 _WIDTH, _HEIGHT_PER_TARGET = 14.0, 4.9
-_GRID = 160
+_GRID = 400
 _INK = "#252a33"
 
 
@@ -97,15 +96,17 @@ def _draw_timeline(figure: Figure, area: SubplotSpec, target: TargetHistory) -> 
 def draw_policy(axes: Axes, policy: Any) -> None:
     """The policy's regions over its first two features, under its training samples.
 
-    Any further features are taken, at each point, from the nearest training sample.
+    Any further features follow the plane that fits the samples best, so the picture is a slice through them.
     """
     samples, labels, names = np.asarray(policy.samples, float), np.asarray(policy.labels), policy.feature_names
     low, high = samples[:, :2].min(0), samples[:, :2].max(0)
     span = np.where(high > low, high - low, 1)
     across, up = np.linspace(low - 0.06 * span, high + 0.06 * span, _GRID).T
     points = np.stack(np.meshgrid(across, up), -1).reshape(-1, 2)
-    nearest = KDTree(samples[:, :2] / span).query(points / span)[1]
-    chosen = np.asarray(policy.classify(np.hstack([points, samples[nearest, 2:]])), int).reshape(_GRID, _GRID)
+    plane = np.linalg.lstsq(np.c_[samples[:, :2], np.ones(len(samples))], samples, rcond=None)[0]
+    chosen = np.asarray(policy.classify(np.c_[points, points @ plane[:2, 2:] + plane[2, 2:]]), int).reshape(
+        _GRID, _GRID
+    )
     palette = _palette(STATE_COLOURS)
     extent = (across[0], across[-1], up[0], up[-1])
     axes.imshow(chosen, origin="lower", extent=extent, aspect="auto", alpha=0.25, interpolation="nearest", **palette)
@@ -113,9 +114,9 @@ def draw_policy(axes: Axes, policy: Any) -> None:
         own = samples[labels == state]
         style: dict[str, Any] = {"color": _rgb(STATE_COLOURS[state]), "edgecolors": _INK, "linewidths": 0.4}
         axes.scatter(own[:, 0], own[:, 1], 20, marker=marker, label=f"{STATE_NAMES[state]} ({len(own)})", **style)
-    held = f"other features as in the nearest sample: {', '.join(names[2:])}" if len(names) > 2 else ""
+    held = f"sliced at the samples' trend in {', '.join(names[2:])}" if len(names) > 2 else ""
     axes.set_title("The learned policy over its training samples", size=10)
-    axes.set_xlabel("\n".join([names[0], *textwrap.wrap(held, 58)]), size=9)
+    axes.set_xlabel("\n".join([names[0], *textwrap.wrap(held, 54)]), size=9)
     axes.set_ylabel(names[1], size=9)
     axes.legend(loc="upper left", fontsize=8)
     tidy(axes)

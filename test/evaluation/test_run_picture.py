@@ -21,7 +21,7 @@ def test_thumbnails_stay_few_and_keep_the_changes_that_matter():
 
 def test_the_policys_regions_lie_under_its_samples():
     def classify(features):
-        return np.where(features[:, 0] > 0.5, 1, np.where(features[:, 2] > 0, -1, 0))
+        return np.where(features[:, 0] > 0.5, 1, np.where(features[:, 2] > 0.5, -1, 0))
 
     samples = np.array([[0.9, 10, 0], [0.1, 10, 0], [0.1, 90, 1]])
     policy = SimpleNamespace(

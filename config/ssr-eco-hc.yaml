@@ -55,22 +55,29 @@
     # engine.search_factor: 4.0
 
     ## A smaller search region is enlarged to this many pixels. (64 to 512)
-    # engine.min_patch_side: 150
+    # engine.min_patch_side: 132
 
     ## A larger search region is shrunk to this many pixels. Time per frame grows with its square. (64 to 512)
-    # engine.max_patch_side: 200
+    # engine.max_patch_side: 156
 
     ## Width of the wanted response peak over the box's mean side. More tolerates deformation. (0.02 to 0.5)
-    # engine.label_width: 0.0625
+    # engine.label_width: 0.1
 
     ## Weight of each new sample. More adapts sooner, and forgets the target sooner. (0.0001 to 0.5)
-    # engine.learning_rate: 0.009
+    # engine.learning_rate: 0.025
 
     ## The weight map at the box's edge. More keeps background out of the filter. (0.001 to 1)
-    # engine.edge_penalty: 0.01
+    # engine.edge_penalty: 0.006
 
     ## Solver steps for each update of the filter. (1 to 100)
-    # engine.solver_iterations: 5
+    # engine.solver_iterations: 2
 
-    ## Samples gathered between updates of the filter. (1 to 1000)
-    # engine.update_interval: 6
+    ## Regions searched in each frame while the target is unseen. More finds it sooner, in slower frames. (0
+    ## to 64)
+    # engine.search_tiles: 8
+
+    ## Frames for which an unseen target is OCCLUDED before it is LOST. (0 to 1000)
+    # engine.context_frames: 5
+
+    ## The policy learns to skip updates that raise the peak by less than this share. More is faster. (0 to 1)
+    # engine.update_gain: 0.005

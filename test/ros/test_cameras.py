@@ -167,14 +167,21 @@ def test_a_camera_that_sends_only_damage_counts_as_stopped(rig, scene):
     assert rig.diagnosed("unknown image encoding", lambda: camera.send(broken)).level != DiagnosticStatus.OK
 
 
-def test_loops_seeks_and_repeated_stamps_give_no_stall_and_no_wild_velocity(rig, scene):
+JUMPS = {
+    "loop": [*range(100, 108), *range(1, 8)],
+    "seek": [*range(1, 8), *range(9000, 9008)],
+    "repeated stamps": [1, 2, 3, 4, 4, 4, 5, 6, 7],
+    "no stamps": [1, 2, 3, 0, 0, 0],
+    "two stamps a moment apart": [1, 2, 3, 4, 5, 5.001, 7, 8],  # a driver that stamps on receipt, after a stall
+}
+
+
+@pytest.mark.parametrize("jump", JUMPS)
+def test_jumps_in_time_give_no_stall_and_no_wild_velocity(rig, scene, jump):
     rig.start(use_sim_time=True)
     camera = rig.follow(scene)
-    ticks = [*range(100, 108), *range(1, 8), *range(9000, 9008), 9007, 9007, *range(9008, 9012)]
-    stamps = [tick * PERIOD for tick in ticks]
-    stamps += [stamps[-1] + 1000, stamps[-1] + PERIOD, 0, 0]  # two frames a microsecond apart; no stamps at all
-    for number, stamp in enumerate(stamps, 1):
-        (track,) = rig.step(camera, scene.message(number), stamp).tracks
+    for number, tick in enumerate(JUMPS[jump], 1):
+        (track,) = rig.step(camera, scene.message(number), round(tick * PERIOD)).tracks
         assert is_on(track, scene.box(number))
         assert math.hypot(track.velocity_x, track.velocity_y) < 200, number  # the square moves at 56 px/s
 

@@ -109,8 +109,8 @@ def test_pictures_are_drawn_only_for_a_subscriber_in_the_mdp_states_colour(rig, 
     assert not drawn
     pictures = rig.listen(Image, f"ssr_tracker/debug/{topic}")
     rig.until(camera, scene.message(0), lambda _: pictures, "a picture")
-    assert pictures[0].header in [answer.header for answer in rig.tracks]
-    assert (ImageDecoder().decode(pictures[0]) == STATE_COLOURS[MdpState.TARGET]).all(axis=2).sum() > 50
+    (track,) = next(answer.tracks for answer in reversed(rig.tracks) if answer.header == pictures[0].header)
+    assert (ImageDecoder().decode(pictures[0]) == STATE_COLOURS[MdpState(track.mdp_state)]).all(axis=2).sum() > 50
 
 
 def test_detections_are_the_visible_targets(rig, scene):

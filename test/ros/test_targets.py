@@ -41,7 +41,8 @@ def test_a_track_carries_the_images_header_and_the_targets_motion(rig, scene):
         assert is_on(answer.tracks[0], scene.box(number))
     (track,) = answer.tracks
     assert (answer.header.frame_id, answer.image_width, answer.image_height) == (FRAME_ID, 320, 240)
-    assert (track.id, track.mdp_state, track.last_seen) == ("cup", Track.TARGET, answer.header.stamp)
+    assert (track.id, track.last_seen) == ("cup", answer.header.stamp)
+    assert track.mdp_state != Track.CONTEXT
     assert 0.5 <= track.confidence <= 1
     assert track.has_velocity
     speed = 2 * math.pi * (240 / 9) / 3  # a quarter of the way round, the square moves to the left

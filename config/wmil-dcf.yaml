@@ -1,0 +1,77 @@
+# The wmil-dcf preset, for the node (params_file:=FILE) and for the offline commands.
+# Copy this file, and uncomment what you change. The values shown are the defaults.
+# Written by `make reference`.
+/**:
+  ros__parameters:
+    tracker: wmil-dcf
+
+    ## Configure and activate at start-up. Turn it off under a lifecycle manager.
+    # autostart: true
+
+    ## A target to start on the first image, as 'x,y,width,height' in pixels. Separate several with ';'.
+    # initial_box: ''
+
+    ## Whether to read the image topic itself or its /compressed twin. auto prefers raw where both are
+    ## published. (auto, raw, compressed)
+    # image_transport: auto
+
+    ## QoS of the inputs. auto is reliable where the publisher offers it; best_effort suits a lossy radio
+    ## link. (auto, reliable, best_effort)
+    # reliability: auto
+
+    ## Seconds without a usable image before every track is reported LOST. Raise it for slow cameras. (0.05 to
+    ## 60)
+    # frame_timeout: 0.5
+
+    ## Further targets are refused. Each one costs a tracker's time and memory. (1 to 64)
+    # max_targets: 8
+
+    ## Larger images are skipped before they are decoded. (0.01 to 64)
+    # max_megapixels: 16.0
+
+    ## How old the image named by a box's stamp may be. (0.1 to 60)
+    # buffer_seconds: 2.0
+
+    ## The most memory that buffered images take; it wins over the age. (1 to 16384)
+    # buffer_megabytes: 256
+
+    ## The images are rectified (image_rect): use the projection matrix of camera_info, and no distortion.
+    # rectified: false
+
+    ## The most seconds between the stamps of an image and its depth. (0 to 1)
+    # depth_tolerance: 0.05
+
+    ## Seconds to wait for depth that follows its image, before the nearest one is used instead. (0 to 0.2)
+    # depth_wait: 0.015
+
+    ## Refuse depth whose frame_id is not the image's, since it is then most likely not aligned.
+    # check_depth_frame: true
+
+    ## The id of the target on ~/position. Empty: the oldest target.
+    # position_target: ''
+
+    ## The timm name of the convolutional network that gives the deep features.
+    # engine.backbone: mobilenetv3_small_100.lamb_in1k
+
+    ## A file with the backbone's weights. Empty: they come from the model hub, by name.
+    # engine.weights: ''
+
+    ## Where the backbone runs; auto is cuda when there is a GPU. (auto, cpu, cuda)
+    # engine.device: auto
+
+    ## Side of the search region over the box's mean side. More follows faster motion, less precisely. (3 to
+    ## 8)
+    # engine.search_factor: 4.5
+
+    ## Frames gathered between updates of the network; 0 for never. Fewer adapts sooner, and is slower. (0 to
+    ## 1000)
+    # engine.update_interval: 10
+
+    ## Steps of gradient descent for each update of the network. (1 to 100)
+    # engine.sgd_steps: 6
+
+    ## Weight of the bags' log-likelihood against the regression loss. (0 to 1)
+    # engine.bag_weight: 0.05
+
+    ## Give all instances one weight, whatever the superpixels say of them.
+    # engine.equal_weights: false

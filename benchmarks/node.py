@@ -23,12 +23,14 @@ from ssr_tracking_ros.engine.geometry import overlap
 from ssr_tracking_ros.engine.presets import DEFAULT_PRESET
 from ssr_tracking_ros.media.sources import open_source
 from ssr_tracking_ros.ros.messages import image_message, to_box, to_nanoseconds
-from ssr_tracking_ros.ros.process import reuse_image_memory
+from ssr_tracking_ros.ros.process import reuse_image_memory, settle
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, help=__doc__)
 Seconds = Annotated[float, typer.Option(help="The length of each measurement.")]
 Preset = Annotated[str, typer.Option(help="The preset.")]
 ECHO = (str(Path(__file__).with_name("node_echo.py")),)
+PROFILE = Path(__file__).resolve().parents[1] / "config" / "fastdds_large_images.xml"
+_first_node: list[Any] = []
 _namespaces = (f"/benchmark{number}" for number in itertools.count())
 
 
@@ -79,12 +81,19 @@ def megabytes(node: Program) -> float:
 
 
 @app.callback()
-def _start_ros() -> None:
+def _start_ros(
+    large_images: Annotated[bool, typer.Option(help=f"Give the camera config/{PROFILE.name}.")] = False,
+) -> None:
     os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_DOMAIN_ID=str(1 + os.getpid() % 100))
     if os.environ.get("ROS_DISTRO") == "humble":
         os.environ["ROS_LOCALHOST_ONLY"] = "1"
     reuse_image_memory()
     rclpy.init(args=[])
+    if large_images:  # Fast DDS reads it with the first node; the tracker's process must not inherit it
+        os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(PROFILE)
+        _first_node.append(rclpy.create_node("profile"))
+        del os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"]
+    settle()
 
 
 @app.command()
@@ -111,7 +120,7 @@ def latency(seconds: Seconds = 20, tracker: Preset = DEFAULT_PRESET) -> None:
 
 
 @app.command()
-def overload(seconds: Seconds = 20, tracker: Preset = DEFAULT_PRESET, rate: float = 600, targets: int = 8) -> None:
+def overload(seconds: Seconds = 20, tracker: Preset = DEFAULT_PRESET, rate: float = 300, targets: int = 16) -> None:
     """Far more frames than the node can track: latency in each quarter of the run, and the drop count."""
     scene = Orbits(320, 240)
     with Rig(next(_namespaces)) as rig:

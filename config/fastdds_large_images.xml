@@ -10,7 +10,7 @@
     <transport_descriptor>
       <transport_id>shared_memory</transport_id>
       <type>SHM</type>
-      <segment_size>33554432</segment_size>
+      <segment_size>16777216</segment_size>
     </transport_descriptor>
     <transport_descriptor>
       <transport_id>udp</transport_id>

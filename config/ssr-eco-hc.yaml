@@ -30,7 +30,7 @@
     # max_megapixels: 16.0
 
     ## How old the image named by a box's stamp may be. (0.1 to 60)
-    # buffer_seconds: 2.0
+    # buffer_seconds: 1.0
 
     ## The most memory that buffered images take; it wins over the age. (1 to 16384)
     # buffer_megabytes: 256

@@ -68,7 +68,8 @@ class Diagnostics:
                 f"tracking {answered / seconds:.0f} of {received / seconds:.0f} frames a second, always the newest; "
                 "for all of them, slow the camera, or use fewer targets or a faster preset",
             )
-        if received and not choice.reliable and (missing := pipeline.share_missing()) > 0.2:
+        missing = pipeline.share_missing() if received else 0.0
+        if missing > 0.2 and not choice.reliable:
             self._problems.report("loss", f"by their stamps, {missing:.0%} of frames never arrive. {_BEST_EFFORT_FIX}")
         simulated = self._node.get_parameter("use_sim_time").value
         if simulated and counts.received and not self._node.count_publishers("/clock"):
@@ -89,6 +90,7 @@ class Diagnostics:
             "image topic": choice.channel.topic,
             "reliability": "reliable" if choice.reliable else "best_effort",
             "input rate (Hz)": f"{received / seconds:.1f}",
+            "never arrived, by the stamps (%)": f"{100 * missing:.0f}",
             "output rate (Hz)": f"{answered / seconds:.1f}",
             "median latency (ms)": f"{1000 * statistics.median(latencies):.1f}",
             "max latency (ms)": f"{1000 * max(latencies):.1f}",

@@ -15,7 +15,7 @@ from rclpy.utilities import remove_ros_args
 
 from ..engine.errors import SettingError
 from .node import TrackerNode
-from .process import reuse_image_memory
+from .process import reuse_image_memory, settle
 
 _USAGE = "usage: tracker_node [--ros-args -r image:=TOPIC -p NAME:=VALUE --params-file FILE]"
 _EXIT_GRACE = 1.0
@@ -44,6 +44,7 @@ def main() -> None:
     if node.settings.current.node.autostart:
         if node.trigger_configure() != TransitionCallbackReturn.SUCCESS:
             sys.exit(1)
+        settle()
         node.trigger_activate()
 
     executor = SingleThreadedExecutor()

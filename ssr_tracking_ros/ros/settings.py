@@ -45,7 +45,7 @@ class NodeSettings(Validated):
     )
     max_targets: int = setting(8, "Further targets are refused. Each one costs a tracker's time and memory.", 1, 64)
     max_megapixels: float = setting(16.0, "Larger images are skipped before they are decoded.", 0.01, 64)
-    buffer_seconds: float = setting(2.0, "How old the image named by a box's stamp may be.", 0.1, 60)
+    buffer_seconds: float = setting(1.0, "How old the image named by a box's stamp may be.", 0.1, 60)
     buffer_megabytes: int = setting(256, "The most memory that buffered images take; it wins over the age.", 1, 16384)
     rectified: bool = setting(
         False, "The images are rectified (image_rect): use the projection matrix of camera_info, and no distortion."

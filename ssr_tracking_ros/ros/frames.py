@@ -103,6 +103,10 @@ class FrameBuffer:
             )
         raise RequestError(f"no image has the stamp {wanted:.3f} in {held}; use an image's own stamp, or zero")
 
+    def is_yet_to_come(self, stamp: int) -> bool:
+        """Whether the stamp is later than the newest frame's, and not that of a frame from before a loop."""
+        return all(frame.stamp < stamp for frame in self.frames[-1:]) and all(f.stamp != stamp for f in self.frames)
+
     def share_missing(self) -> float:
         """How many of the camera's frames never arrived, judged by gaps in the latest stamps."""
         recent = [frame for frame in self.frames[-60:] if frame.index >= self.received - 60]

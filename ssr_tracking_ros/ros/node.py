@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable
 from typing import Any
 
 from lifecycle_msgs.srv import ChangeState
+from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.clock import Clock, ClockType
 from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
+from rclpy.task import Future
 from sensor_msgs.msg import CameraInfo, Image
 
 from ssr_tracking_ros.srv import HoldFrame, InitTarget, RemoveTarget
@@ -27,6 +30,8 @@ from .settings import Configuration
 
 MATCH_PERIOD = 0.2
 """Seconds between looks at who publishes the inputs."""
+IMAGE_WAIT = 0.2
+"""Seconds that a request waits for the image of its stamp, which is larger and may arrive after it."""
 
 
 class TrackerNode(LifecycleNode):
@@ -36,6 +41,7 @@ class TrackerNode(LifecycleNode):
         super().__init__("ssr_tracker", automatically_declare_parameters_from_overrides=True, **options)
         self._pipeline: Pipeline | None = None
         self._active = False
+        self._waiting: list[Future] = []
         self.settings = Parameters(self, self._on_settings)
         self._problems = Problems(self.get_logger())
         self._locator = Locator(self._problems)
@@ -51,6 +57,7 @@ class TrackerNode(LifecycleNode):
         self._refuse_invalid_transitions()
         steady = Clock(clock_type=ClockType.STEADY_TIME)  # simulated time may stand still
         self.create_timer(MATCH_PERIOD, self._match_inputs, clock=steady)
+        self.create_timer(IMAGE_WAIT, self._wake_requests, clock=steady)
         self.create_timer(diagnostics.PERIOD, self._publish_diagnostics, clock=steady)
 
     def on_configure(self, state: LifecycleState) -> TransitionCallbackReturn:
@@ -111,7 +118,9 @@ class TrackerNode(LifecycleNode):
         service.callback = guarded
 
     def _serve(self, service_type: type, name: str, handle: Callable[[Pipeline, Any, Any], str]) -> None:
-        def callback(request: Any, response: Any) -> Any:
+        async def callback(request: Any, response: Any) -> Any:
+            if service_type is InitTarget:
+                await self._wait_for_image(to_nanoseconds(request.stamp))
             try:
                 if not (self._pipeline and self._active):
                     raise RequestError("the node is not active; activate it with 'ros2 lifecycle set'")
@@ -121,7 +130,18 @@ class TrackerNode(LifecycleNode):
                 response.message = str(error)
             return response
 
-        self.create_service(service_type, name, callback)
+        # In a group of its own, so that images keep coming while it waits.
+        self.create_service(service_type, name, callback, callback_group=ReentrantCallbackGroup())
+
+    async def _wait_for_image(self, stamp: int) -> None:
+        deadline = time.monotonic() + IMAGE_WAIT
+        while stamp and self._pipeline and self._pipeline.is_yet_to_come(stamp) and time.monotonic() < deadline:
+            self._waiting.append(Future(executor=self.executor))
+            await self._waiting[-1]
+
+    def _wake_requests(self) -> None:
+        while self._waiting:
+            self._waiting.pop(0).set_result(True)
 
     def _init_target(self, pipeline: Pipeline, request: InitTarget.Request, response: InitTarget.Response) -> str:
         stamp = to_nanoseconds(request.stamp)
@@ -144,6 +164,7 @@ class TrackerNode(LifecycleNode):
     def _on_image(self, message: Any) -> None:
         if self._pipeline and self._active:
             self._pipeline.add_frame(message)
+            self._wake_requests()
 
     def _match_inputs(self) -> None:
         if not self._active:

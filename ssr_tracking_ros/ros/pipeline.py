@@ -139,6 +139,10 @@ class Pipeline:
         with self._changed:
             return self._roster.ids()
 
+    def is_yet_to_come(self, stamp: int) -> bool:
+        with self._changed:
+            return self._buffer.is_yet_to_come(stamp)
+
     def share_missing(self) -> float:
         with self._changed:
             return self._buffer.share_missing()
@@ -168,7 +172,7 @@ class Pipeline:
     def _place(self, target_id: str, placement: Placement, keep_memory: bool) -> tuple[str, str]:
         with self._changed:
             done = self._roster.place(target_id, placement, keep_memory, self.configuration.node.max_targets)
-            self._roster_changed = True
+            self._roster_changed |= done[1] != "started"  # a new target shows only once it has caught up
             if self._roster.starting() and not self._starter_busy:
                 self._starter_busy = True
                 threading.Thread(target=self._start_targets, name="starter", daemon=True).start()
@@ -255,7 +259,9 @@ class Pipeline:
         if self._last is None:
             return
         quiet = time.monotonic() - self._last.frame.arrived
-        if self._roster_changed and quiet > max(0.1, 2 * self._buffer.period):
+        with self._changed:
+            paused = quiet > max(0.1, 2 * self._buffer.period) and not self._buffer.between(self._cursor)
+        if self._roster_changed and paused:
             self._answer(self._last.frame, self._last.image)
         if quiet > self.configuration.node.frame_timeout:
             self._expire()

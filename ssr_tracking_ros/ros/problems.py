@@ -9,25 +9,30 @@ from typing import Any
 
 REMEMBERED_SECONDS = 3.0
 LOG_INTERVAL = 10.0
-_MILD_KINDS = ("clock", "drops", "loss")
+_MILD_KINDS = ("clock", "drops", "locator", "loss")
 """Tracking goes on in spite of these, so they are logged as warnings."""
 
 
 class Problems:
-    """The latest report of each kind, from any thread. A kind is logged at most once in `LOG_INTERVAL`."""
+    """The latest report of each kind, from any thread.
+
+    A kind is logged at most once in `LOG_INTERVAL`, and not again while it lasts unchanged.
+    """
 
     def __init__(self, logger: Any) -> None:
         self._logger = logger
         self._lock = threading.Lock()
         self._current: dict[str, tuple[str, float]] = {}
-        self._logged: dict[str, float] = {}
+        self._logged: dict[str, tuple[str, float]] = {}
 
     def report(self, kind: str, text: str, seconds: float = REMEMBERED_SECONDS) -> None:
         now = time.monotonic()
         with self._lock:
+            lasting = kind in self._current and now < self._current[kind][1]
             self._current[kind] = (text, now + seconds)
-            if now - self._logged.get(kind, -math.inf) >= LOG_INTERVAL:
-                self._logged[kind] = now
+            logged_text, logged_at = self._logged.get(kind, ("", -math.inf))
+            if now - logged_at >= LOG_INTERVAL and not (lasting and text == logged_text):
+                self._logged[kind] = (text, now)
                 if kind in _MILD_KINDS:
                     self._logger.warning(text)
                 else:

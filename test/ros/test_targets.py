@@ -5,7 +5,7 @@ import threading
 
 import numpy as np
 import pytest
-from node_rig import FRAME_ID, is_on, is_tracking, wait_for
+from node_rig import FRAME_ID, is_on, is_tracking, paced, wait_for
 from ssr_tracking_ros.msg import Track
 from ssr_tracking_ros.srv import HoldFrame, RemoveTarget
 from std_msgs.msg import Header
@@ -105,6 +105,36 @@ def test_a_box_applies_to_the_frame_that_its_stamp_names(rig, scene):
     answer = wait_for(lambda: rig.tracks[-1].tracks and rig.tracks[-1], "a track without a further image")
     assert to_nanoseconds(answer.header.stamp) == 30 * PERIOD
     assert is_on(answer.tracks[0], scene.box(29))
+
+
+def test_a_box_that_overtakes_its_image_waits_for_it(rig, scene, monkeypatch):
+    monkeypatch.setattr("ssr_tracking_ros.ros.node.IMAGE_WAIT", 20.0)
+    rig.start()
+    camera = rig.camera()
+    stamp = rig.warm_up(camera, scene.message(0)) + PERIOD
+    threading.Timer(0.5, camera.send, [scene.message(45), stamp]).start()
+    assert rig.init(scene.box(45), stamp=stamp).success
+    for number in range(46, 60):
+        answer = rig.step(camera, scene.message(number), targets=1)
+    assert is_on(answer.tracks[0], scene.box(59))
+
+
+def test_each_frame_is_answered_once_with_the_first_target_although_it_was_still_starting(
+    rig, scene, slow_start, monkeypatch
+):
+    monkeypatch.setattr("ssr_tracking_ros.ros.pipeline.FIRST_TARGET_PATIENCE", 30.0)
+    monkeypatch.setattr("ssr_tracking_ros.ros.pipeline.BACKLOG_SECONDS", 30.0)
+    rig.start(buffer_seconds=30)
+    camera = rig.camera()
+    rig.warm_up(camera, scene.message(0))
+    slow_start.clear()
+    rig.init(scene.box(0))
+    seen, stamps = len(rig.tracks), [camera.send(scene.message(number)) for number in paced(range(1, 6), 4)]
+    slow_start.set()
+    wait_for(lambda: len(rig.tracks) >= seen + 5, "five answers")
+    assert [(to_nanoseconds(each.header.stamp), ids(each)) for each in rig.tracks[seen:]] == [
+        (s, ["1"]) for s in stamps
+    ]
 
 
 def test_a_held_frame_outlasts_the_buffer(rig, scene):

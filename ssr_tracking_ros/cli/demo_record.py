@@ -41,8 +41,9 @@ class DemoRecord:
 
     def on_tracks(self, message: TrackArray) -> None:
         self._hear("tracks")
-        for track in message.tracks:
-            self.tracks.setdefault(to_nanoseconds(message.header.stamp), track)
+        stamp = to_nanoseconds(message.header.stamp)
+        if message.tracks and stamp not in self.tracks:
+            track = self.tracks[stamp] = message.tracks[0]
             self.latest = f"{Status(track.status).name}, {STATE_NAMES[MdpState(track.mdp_state)]}"
 
     def on_image(self, message: Image) -> None:

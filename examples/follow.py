@@ -56,3 +56,4 @@ if __name__ == "__main__":
     with contextlib.suppress(KeyboardInterrupt, ExternalShutdownException):
         rclpy.spin(follower)
     follower.commands.publish(Twist())
+    follower.commands.wait_for_all_acked(rclpy.duration.Duration(seconds=0.3))

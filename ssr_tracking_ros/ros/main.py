@@ -18,7 +18,7 @@ from .node import TrackerNode
 from .process import reuse_image_memory, settle
 
 _USAGE = "usage: tracker_node [--ros-args -r image:=TOPIC -p NAME:=VALUE --params-file FILE]"
-_EXIT_GRACE = 1.0
+_EXIT_GRACE = 1.5
 """Seconds after Ctrl-C at which the process ends, even in the middle of compiling."""
 
 

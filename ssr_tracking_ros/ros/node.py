@@ -102,6 +102,7 @@ class TrackerNode(LifecycleNode):
             each.close()
         if self._pipeline:
             self._pipeline.stop()
+            self._outputs.flush()
 
     def _refuse_invalid_transitions(self) -> None:
         """Left alone, rclpy raises out of `spin`, and the caller never gets a reply."""

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from geometry_msgs.msg import PointStamped
+from rclpy.duration import Duration
 from rclpy.node import Node
 from rclpy.publisher import Publisher
 from rclpy.qos_overriding_options import QoSOverridingOptions
@@ -59,6 +60,10 @@ class Outputs:
             publisher, convert = self._detections
             if publisher.get_subscription_count():
                 publisher.publish(convert(array))
+
+    def flush(self) -> None:
+        """Wait a moment for subscribers to get the last tracks, which would otherwise end with the process."""
+        self._tracks.wait_for_all_acked(Duration(seconds=0.3))
 
     def publish_views(self, answer: Answer, locations: Sequence[Location]) -> None:
         header = answer.frame.message.header

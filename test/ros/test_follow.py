@@ -1,5 +1,6 @@
 """The example in closed loop: its commands turn a simulated camera, which feeds the real node."""
 
+import cv2
 import numpy as np
 import pytest
 from follow import Follower
@@ -56,9 +57,13 @@ def test_the_head_follows_through_an_occlusion_and_stops_on_lost(rig, calibrated
         head.obey(wait_for(lambda: commands[seen:], "a command")[-1])
         return track
 
-    tracks = [step(head.view()) for _ in range(150)]
+    tracks, hidden = [], 0
+    for _ in range(150):
+        view = head.view()
+        hidden += cv2.matchTemplate(view, TARGET[:, SIDE // 2 :][:, :4], cv2.TM_SQDIFF_NORMED).min() > 0.001
+        tracks.append(step(view))
+    assert hidden > 20  # frames in which the middle of the target is behind the pillar
     assert tracks[0].has_bearing == calibrated
-    assert any(track.status != Track.TRACKING for track in tracks[55:75])
     assert tracks[-1].status == Track.TRACKING
     assert np.abs(head.target - head.aim).max() < 25  # standing still, it would be 360 pixels behind
 

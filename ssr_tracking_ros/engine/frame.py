@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from .compiled import kernel
 from .errors import ImageError
@@ -58,14 +57,13 @@ class Frame:
 
     def patch(self, region: Box, shape: tuple[int, int], colour: bool = True) -> np.ndarray:
         """`region` resampled to (channels, *shape) float32 planes from 0 to 255; edge pixels repeat."""
-        planes: np.ndarray = self.patches([region], shape, colour)[0]
+        planes: np.ndarray = self.patches(np.array((region,), float), shape, colour)[0]
         return planes
 
-    def patches(self, regions: ArrayLike, shape: tuple[int, int], colour: bool = True) -> np.ndarray:
+    def patches(self, regions: np.ndarray, shape: tuple[int, int], colour: bool = True) -> np.ndarray:
         """As `patch`, for (n, 4) regions."""
-        boxes = np.multiply(regions, self.zoom)
-        out = np.empty((len(boxes), 3 if colour and self.colour else 1, *shape), np.float32)
-        _resample(self._pixels, boxes, out)
+        out = np.empty((len(regions), 3 if colour and self.colour else 1, *shape), np.float32)
+        _resample(self._pixels, regions if self.zoom == 1 else regions * self.zoom, out)
         return out
 
 

@@ -84,13 +84,14 @@ class Preset:
     starter: Callable[[Any], Starter]
 
 
+_PUBLISHED_ECO_HC = {"min_patch_side": 150, "max_patch_side": 200, "label_width": 1 / 16, "learning_rate": 0.009, "edge_penalty": 0.01}
 _SRDCF = {"min_patch_side": 148, "max_patch_side": 196, "solver_iterations": 4}
 _DEEP = {"search_factor": 4.5, "min_patch_side": 208, "max_patch_side": 240}
 
 DEFAULT_PRESET = "ssr-eco-hc"
 PRESETS = {
     DEFAULT_PRESET: Preset(SsrSettings(solver_iterations=2), functools.partial(ssr, _eco_hc)),
-    "eco-hc": Preset(PlainSettings(), functools.partial(plain, _eco_hc)),
+    "eco-hc": Preset(PlainSettings(**_PUBLISHED_ECO_HC), functools.partial(plain, _eco_hc)),
     "ssr-dcf": Preset(SsrSettings(**_SRDCF), functools.partial(ssr, _srdcf)),
     "srdcf": Preset(PlainSettings(**_SRDCF, update_interval=1), functools.partial(plain, _srdcf)),
     "ssr-ccot": Preset(DeepSsrSettings(**_DEEP), functools.partial(ssr, _ccot)),

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..compiled import kernel
+from ..compiled import dot
 
 Operator = Callable[[np.ndarray], np.ndarray]
 
@@ -19,16 +19,6 @@ class Momentum:
     direction: np.ndarray
     residual: np.ndarray
     rho: float
-
-
-@kernel
-def dot(a: np.ndarray, b: np.ndarray) -> float:
-    """Of two float32 arrays. BLAS would wake its threads for vectors of this length."""
-    x, y = a.ravel(), b.ravel()
-    total = np.float32(0)
-    for i in range(len(x)):
-        total += x[i] * y[i]
-    return float(total)
 
 
 def conjugate_gradient(

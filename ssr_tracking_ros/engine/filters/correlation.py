@@ -29,6 +29,8 @@ from .weights import Penalty, weight_map
 _FLOOR = 1e-4
 """The weight maps' least value: mu in SSR Eq. 4."""
 _GAUSS_NEWTON_ITERATIONS = 15
+_PEN = 0.0
+_DAMP = 0.0
 _SWEEP_TAPER = 0.3
 _CONTEXT_ITERATIONS = 3
 _CONTEXT_HOLE = 1.5
@@ -80,6 +82,10 @@ class CorrelationFilter:
         self._model.solve(design.first_iterations)
         self._sizer = None if design.scales else ScaleFilter(frame, box, SCALE)
 
+    @property
+    def resizes_cheaply(self) -> bool:
+        return self._sizer is not None
+
     def snapshot(self) -> CorrelationFilter:
         twin = copy.copy(self)
         twin._model, twin._sizer = self._model.copy(), copy.copy(self._sizer)
@@ -108,14 +114,15 @@ class CorrelationFilter:
             sample = dataclasses.replace(detection.sample, sizes=sizes)
             return Detection(bounded_size(box, factors[0], frame.shape), detection.peak, detection.response, sample)
         reach, best = self._design.scales // 2, detection
+        top = best.peak
         for step in (*range(-reach, 0), *range(1, reach + 1)):
             tried = bounded_size(box, self._design.scale_step**step, frame.shape)
             # From the same centre, or the window would favour every size over the first.
             found = self.detect(frame, Box.around(detection.response.region.centre, tried.size))
             x, y, peak = climb(found.sample.score, self._layout.frequencies, *_offset(dataclasses.replace(found, box=box)))
-            if peak > best.peak:
-                best = _placed(found, x, y, peak)
-        return best
+            if peak * (1 - _PEN * abs(step)) > top:
+                best, top = _placed(found, x, y, peak), peak * (1 - _PEN * abs(step))
+        return dataclasses.replace(best, box=best.box.scaled((box.width / best.box.width) ** _DAMP))
 
     def remember(self, detection: Detection) -> None:
         sample: Sample = detection.sample

@@ -23,6 +23,10 @@ class Detection:
 
 
 class Filter(Protocol):
+    @property
+    def resizes_cheaply(self) -> bool:
+        """False when `resize` costs several detections."""
+
     def detect(self, frame: Frame, box: Box, sweeping: bool = False) -> Detection:
         """The best place for a box of this size in the region around it; when `sweeping`, without favouring its centre."""
 

@@ -88,7 +88,13 @@ def response_at(score: np.ndarray, waves: np.ndarray, x: float, y: float) -> flo
     return _derivatives(score, waves, x, y)[0]
 
 
+@kernel
 def apce(values: np.ndarray) -> float:
     """Average peak-to-correlation energy: high for one sharp peak, low for clutter."""
-    lifted = values - values.min()
-    return float(lifted.max() ** 2 / (np.mean(lifted * lifted) + 1e-12))
+    flat = values.ravel()
+    low, high, total = flat[0], flat[0], 0.0
+    for value in flat:
+        low, high = min(low, value), max(high, value)
+    for value in flat:
+        total += (value - low) ** 2
+    return float((high - low) ** 2 / (total / len(flat) + 1e-12))

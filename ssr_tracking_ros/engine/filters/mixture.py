@@ -6,12 +6,9 @@ import copy
 
 import numpy as np
 
-from ..compiled import kernel
-from .conjugate_gradient import dot
+from ..compiled import dot, kernel, mix_rows
 from .spectra import Layout, add_correlation, add_score
 
-
-_ANCHOR = 0.0
 
 class SampleMixture:
     """Weighted samples, and the data term of SSR Eq. 5 over them."""
@@ -28,9 +25,6 @@ class SampleMixture:
     def add(self, sample: np.ndarray, rate: float) -> None:
         """Give `sample` the weight `rate`, and scale the others to make room."""
         _insert(self.samples, self.weights, self._gram, sample, rate)
-        if self.weights[0] < _ANCHOR:
-            self.weights *= (1 - _ANCHOR) / (1 - self.weights[0])
-            self.weights[0] = _ANCHOR
 
     def normal(self, coefficients: np.ndarray) -> np.ndarray:
         """The weighted sum over samples x of conj(x) (x . coefficients)."""
@@ -38,7 +32,7 @@ class SampleMixture:
         return _normal(self.samples, self.weights, coefficients, layout.starts, layout.frequencies.shape[1])
 
     def mean_sample(self) -> np.ndarray:
-        return _weighted_sum(self.samples, self.weights)
+        return mix_rows(self.weights[None], self.samples.reshape(len(self.weights), -1)).reshape(2, -1)
 
 
 @kernel
@@ -57,7 +51,7 @@ def _insert(samples: np.ndarray, weights: np.ndarray, gram: np.ndarray, sample: 
         weights[lightest] = 0
     else:
         kept, freed, nearest = 0, 1, 1e30
-        for i in range(1, slots):
+        for i in range(slots):
             for j in range(i + 1, slots):
                 if gram[i, i] + gram[j, j] - 2 * gram[i, j] < nearest:
                     kept, freed, nearest = i, j, gram[i, i] + gram[j, j] - 2 * gram[i, j]
@@ -82,15 +76,4 @@ def _normal(
             score[:] = 0
             add_score(samples[j], coefficients, starts, score)
             add_correlation(samples[j], score, np.float32(weights[j]), starts, out)
-    return out
-
-
-@kernel
-def _weighted_sum(samples: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    out = np.zeros_like(samples[0])
-    total = out.ravel()
-    for j in range(len(weights)):
-        weight, values = np.float32(weights[j]), samples[j].ravel()
-        for i in range(len(total) if weight > 0 else 0):
-            total[i] += weight * values[i]
     return out

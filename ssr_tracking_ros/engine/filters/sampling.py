@@ -7,10 +7,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..compiled import dot
 from ..features.blocks import Block, Features
 from ..frame import Frame
 from ..geometry import Box
-from .conjugate_gradient import dot
 from .factorisation import principal_components, project
 from .settings import FilterSettings
 from .spectra import Layout

@@ -6,14 +6,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..compiled import dot, kernel, mix_rows
 from ..features.hog import hog_batch
 from ..frame import Frame
 from ..geometry import Box
 
-_AREA, _CELL = 512, 4
+_AREA = 768
+_CELL = 4
 _RIDGE = 0.01
 _RATE = 0.025
-_GAIN = 1.0
 _FINE = 16
 """Points of the interpolated response for each sample."""
 
@@ -25,7 +26,7 @@ class Axis:
     samples: int
     step: tuple[float, float]
     """Logarithm of the ratio of neighbouring samples' widths, and of their heights."""
-    label_width: float = 1.0625
+    label_width: float = 0.9
     """In samples."""
 
 
@@ -40,49 +41,63 @@ class ScaleFilter:
         rows, columns = (max(2, round(side * shrink / _CELL)) * _CELL for side in (box.height, box.width))
         self._shape = rows, columns
         steps = np.arange(axis.samples) - axis.samples // 2
-        self._factors = np.exp(np.outer(steps, axis.step))
-        self._waves = 2 * np.pi * np.arange(axis.samples // 2 + 1) / axis.samples
-        analysis = np.exp(-1j * np.outer(self._waves, steps))
+        factors = np.exp(np.outer(steps, axis.step))
+        self._regions = np.hstack([-factors / 2, factors])
+        waves = 2 * np.pi * np.arange(axis.samples // 2 + 1) / axis.samples
+        analysis = np.exp(-1j * np.outer(waves, steps))
         self._label = (analysis @ np.exp(-0.5 * (steps / axis.label_width) ** 2)).real
         self._label[1:] *= 2  # each of these stands for its conjugate too
         analysis *= np.hanning(axis.samples)
-        self._analysis = np.vstack([analysis.real, analysis.imag]).astype(np.float32)
+        self._analysis = np.vstack([analysis.real, analysis.imag])
         self._offsets = np.linspace(steps[0], steps[-1], (axis.samples - 1) * _FINE + 1)
-        self._synthesis = np.exp(1j * np.outer(self._offsets, self._waves))
-        self._template = self._spectrum(self._features(frame, box))
-        self._energy = _energy(self._template)
+        self._synthesis = np.exp(1j * np.outer(self._offsets, waves))
+        self._template = mix_rows(self._analysis, self._features(frame, box))
+        self._energy = _products(self._template, self._template).real
 
     def fit(self, frame: Frame, box: Box) -> tuple[np.ndarray, tuple[np.ndarray, float]]:
         """The factors by which the box's width and height should change, and a sample for `learn`."""
         features = self._features(frame, box)
-        products = np.einsum("ij,ij->i", self._template.conj(), self._spectrum(features))
+        products = _products(self._template, mix_rows(self._analysis, features))
         response = (self._synthesis @ (self._label * products / (self._energy + _RIDGE))).real
         offset = float(self._offsets[response.argmax()]) if response.max() > 1e-6 else 0.0
-        return np.exp(np.multiply(self._axis.step, offset * _GAIN)), (features, offset)
+        return np.exp(np.multiply(self._axis.step, offset)), (features, offset)
 
     def learn(self, sample: tuple[np.ndarray, float]) -> None:
-        """Sliding the fitted sample along the axis saves cutting a new one."""
+        """Sliding the fitted sample along the axis saves cutting a new one. No array is written to."""
         features, offset = sample
-        steps = np.arange(len(features))
-        source = np.clip(steps + offset, 0, steps[-1])
-        slide = np.maximum(1 - np.abs(source[:, None] - steps), 0).astype(np.float32)
-        spectrum = self._spectrum(slide @ features)
-        self._template = self._template + _RATE * (spectrum - self._template)
-        self._energy = self._energy + _RATE * (_energy(spectrum) - self._energy)
+        spectrum = mix_rows(_slid(self._analysis, offset), features)
+        self._template = _blend(self._template, spectrum)
+        self._energy = self._energy + _RATE * (_products(spectrum, spectrum).real - self._energy)
 
     def _features(self, frame: Frame, box: Box) -> np.ndarray:
-        sizes = self._factors * box.size
-        patches = frame.patches(np.hstack([box.centre - sizes / 2, sizes]), self._shape, colour=False)
-        return hog_batch(patches, _CELL).reshape(len(sizes), -1)
-
-    def _spectrum(self, features: np.ndarray) -> np.ndarray:
-        parts = self._analysis @ features
-        spectrum = np.empty((len(parts) // 2, parts.shape[1]), np.complex64)
-        spectrum.real, spectrum.imag = parts[: len(spectrum)], parts[len(spectrum) :]
-        return spectrum
+        regions = self._regions * (*box.size, *box.size) + (*box.centre, 0, 0)
+        return hog_batch(frame.patches(regions, self._shape, colour=False), _CELL).reshape(len(regions), -1)
 
 
-def _energy(spectrum: np.ndarray) -> np.ndarray:
-    parts = spectrum.view(np.float32)
-    energy: np.ndarray = np.einsum("ij,ij->i", parts, parts)
-    return energy
+@kernel
+def _products(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """The sum over features of conj(a) b at each frequency. Spectra are real rows over imaginary ones."""
+    count = len(a) // 2
+    out = np.empty(count, np.complex128)
+    for k in range(count):
+        ar, ai, br, bi = a[k], a[count + k], b[k], b[count + k]
+        out[k] = complex(dot(ar, br) + dot(ai, bi), dot(ar, bi) - dot(ai, br))
+    return out
+
+
+@kernel
+def _slid(analysis: np.ndarray, offset: float) -> np.ndarray:
+    """The transform of samples read `offset` further along the axis, by linear interpolation."""
+    out, last = np.zeros_like(analysis), analysis.shape[1] - 1
+    for step in range(last + 1):
+        source = min(max(step + offset, 0.0), last)
+        below, share = int(source), source - int(source)
+        for k in range(len(analysis)):
+            out[k, below] += (1 - share) * analysis[k, step]
+            out[k, min(below + 1, last)] += share * analysis[k, step]
+    return out
+
+
+@kernel
+def _blend(held: np.ndarray, new: np.ndarray) -> np.ndarray:
+    return (held.ravel() + np.float32(_RATE) * (new.ravel() - held.ravel())).reshape(held.shape)

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Sequence
+from statistics import median
 
 import cv2
 import numpy as np
 
-from ..compiled import kernel
+from ..compiled import dot, kernel
 from ..frame import Frame
 from ..geometry import Box
 
@@ -17,7 +18,9 @@ _SIDE = 40
 """Of the patch that covers twice the box."""
 _RATE = 0.015
 _BLOB_ODDS = 0.4
-_PULL = 0.5
+_PULL = 0.7
+_MID = 0
+_SIZE = 0.0
 _VAGUE, _CLEAR = 0.35, 0.65
 """Contrasts at which a blob begins to pull the box, and pulls it fully."""
 
@@ -52,8 +55,11 @@ def _count(bins: np.ndarray, masks: np.ndarray, size: int) -> np.ndarray:
 
 
 @kernel
-def _blob(odds: np.ndarray) -> tuple[float, float, float]:
-    """The rectangle near the middle that best encloses high odds: its offset in box sides, and its contrast."""
+def _blob(odds: np.ndarray) -> tuple[np.ndarray, float]:
+    """The rectangle near the middle that best encloses high odds, and its contrast with the rest.
+
+    Its edges are left, top, right and bottom, in sides of the box.
+    """
     side = len(odds)
     low, high = np.full(2, side // 4), np.full(2, 3 * side // 4)
     for turn in range(4):
@@ -69,7 +75,22 @@ def _blob(odds: np.ndarray) -> tuple[float, float, float]:
                     best, low[axis], high[axis] = totals[end] - totals[start], start, end
     inside = odds[low[1] : high[1], low[0] : high[0]]
     contrast = inside.mean() - (odds.sum() - inside.sum()) / max(odds.size - inside.size, 1)
-    return (low[0] + high[0]) / side - 1, (low[1] + high[1]) / side - 1, contrast
+    return np.concatenate((low, high)) * 2 / side, contrast
+
+
+@kernel
+def _blend(held: np.ndarray, seen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The updated histograms, and for each bin the chance that a pixel in it is the target's."""
+    blended = held + np.float32(_RATE) * (seen - held) + np.float32(1e-12)  # never denormal, which is slow
+    return blended, blended[0] / (blended[0] + blended[1] + np.float32(1e-4))
+
+
+@kernel
+def _bhattacharyya(a: np.ndarray, b: np.ndarray) -> float:
+    total = np.float32(0)
+    for i in range(len(a)):
+        total += np.sqrt(a[i] * b[i])
+    return float(total)
 
 
 def histograms(frame: Frame, box: Box) -> np.ndarray:
@@ -84,21 +105,18 @@ class ColourModel:
     def __init__(self, frame: Frame, box: Box) -> None:
         self._histograms = histograms(frame, box)
         self.learn(self._histograms)
-        self._first_offset = self._find_blob(frame, box)[:2]
+        self._first_edges = self._find_blob(frame, box)[0]
 
     def learn(self, seen: np.ndarray) -> None:
-        self._histograms = self._histograms + _RATE * (seen - self._histograms) + 1e-12  # never denormal
-        inside, around = self._histograms
-        self._odds = inside / (inside + around + 1e-4)
-        self._root = np.sqrt(inside)
+        self._histograms, self._odds = _blend(self._histograms, seen)
 
     def likeness(self, seen: np.ndarray) -> float:
         """The Bhattacharyya coefficient of the colours in a box and the target's."""
-        return float(self._root @ np.sqrt(seen[0]))
+        return _bhattacharyya(self._histograms[0], seen[0])
 
     def contrast(self, seen: np.ndarray) -> float:
         """How much more of a box than of its surroundings has the target's colours."""
-        return float((seen[0] - seen[1]) @ self._odds)
+        return dot(seen[0], self._odds) - dot(seen[1], self._odds)
 
     def share_map(self, frame: Frame, region: Box, size: Sequence[float], shape: tuple[int, ...]) -> np.ndarray:
         """For each point of a grid over `region`, how much of a box there has the target's colours."""
@@ -106,13 +124,18 @@ class ColourModel:
         window = int(0.4 * size[0] * columns / region.width) * 2 + 1, int(0.4 * size[1] * rows / region.height) * 2 + 1
         return cv2.blur(self._odds_map(frame, region, (rows, columns)), window)
 
-    def recentred(self, frame: Frame, box: Box) -> Box:
+    def recentred(self, frame: Frame, box: Box, sharpness: float) -> Box:
         """Drawn towards the blob of the target's colours, which undoes the filter's drift on a target that deforms."""
-        x, y, contrast = self._find_blob(frame, box)
+        if not frame.colour or box.share_in_view(frame.shape) < 0.95:  # grey levels and repeated edges mislead
+            return box
+        edges, contrast = self._find_blob(frame, box)
         pull = _PULL * min(max((contrast - _VAGUE) / (_CLEAR - _VAGUE), 0.0), 1.0)
-        return box.moved((pull * (x - self._first_offset[0]) * box.width, pull * (y - self._first_offset[1]) * box.height))
+        left, top, right, bottom = (edges - self._first_edges).tolist()
+        mid = min(max(_MID - sharpness, 0), 1)
+        box = box.moved((pull * median((left, right, mid * (left + right) / 2)) * box.width, pull * median((top, bottom, mid * (top + bottom) / 2)) * box.height))
+        return Box.around(box.centre, np.exp(_SIZE * pull * np.array([median((-left, right, 0)), median((-top, bottom, 0))])) * box.size)
 
-    def _find_blob(self, frame: Frame, box: Box) -> tuple[float, float, float]:
+    def _find_blob(self, frame: Frame, box: Box) -> tuple[np.ndarray, float]:
         return _blob(self._odds_map(frame, box.scaled(2), (_SIDE, _SIDE)))
 
     def _odds_map(self, frame: Frame, region: Box, shape: tuple[int, int]) -> np.ndarray:

@@ -15,7 +15,7 @@ from ..filters.localisation import apce
 from ..frame import Frame
 from ..geometry import Box
 from .colours import ColourModel, histograms
-from .shapes import Gallery, shape_of, unit
+from .shapes import Gallery, correlation, shape_of
 
 
 class Cues(NamedTuple):
@@ -32,15 +32,28 @@ class Cues(NamedTuple):
     """How much more of the box than of its surroundings has the target's colours."""
 
 
-_WEIGHTS = Cues(0, 0, 0, 0, -5.4, 0, 2.3)
-_CHANGE_WEIGHTS = Cues(2.0, 0, 6.0, 0, 0, 16.5, -5.8)
-_BIAS = 5.6
-"""A logistic regression from the cues, and their changes from their recent levels, to the log odds of the target."""
-_FIRST_DROP = Cues(0.3, 0.2, 0.2, 0.2, 0.0, 0.08, 0.03)
-"""How far the cues settle below their values on the first frame, which match themselves perfectly."""
+@dataclass(frozen=True)
+class _Odds:
+    """A logistic model of whether a box holds the target, from the cues and their changes from their recent levels."""
+
+    bias: float
+    cues: np.ndarray
+    changes: np.ndarray
+
+
+_VERIFIED = _Odds(
+    0.58,
+    np.array(Cues(peak=0, apce=0.85, recent_shape=0, known_shape=1.6, other_shape=-3.9, colours=0, contrast=2.5)),
+    np.array(Cues(peak=0.6, apce=0.45, recent_shape=2, known_shape=0.9, other_shape=-2.1, colours=8.5, contrast=1.3)),
+)
+_RESPONSE_ALONE = _Odds(-0.5, np.array(Cues(0, 1.3, 0, 0, 0, 0, 0)), np.array(Cues(2, 0.7, 0, 0, 0, 0, 0)))
+_FIRST_DROP = Cues(0.37, 1.5, 0.28, 0.25, 0.0, 0.14, 0.08)
+"""How far the cues typically settle below their values on the first frame, which matches itself perfectly."""
+_UNRELATED = 0.3
+"""Any shape correlates about this well with one of a few dozen others."""
 _LEVEL_RATE = 0.05
 _SHAPE_RATE = 0.1
-_XW = 0.0
+
 
 @dataclass(frozen=True)
 class Sighting:
@@ -59,8 +72,9 @@ class Sighting:
 
 
 class TargetMemory:
-    def __init__(self, frame: Frame, box: Box, filter: Filter) -> None:
+    def __init__(self, frame: Frame, box: Box, filter: Filter, verified: bool = True) -> None:
         self.filter = filter
+        self._odds = _VERIFIED if verified else _RESPONSE_ALONE
         self.colours = ColourModel(frame, box)
         self._recent = shape_of(frame, box)
         self._own, self._others = Gallery(24), Gallery(48)
@@ -73,7 +87,7 @@ class TargetMemory:
     def snapshot(self) -> TargetMemory:
         twin = copy.copy(self)
         twin.filter, twin.colours = self.filter.snapshot(), copy.copy(self.colours)
-        twin._own, twin._others = copy.deepcopy((self._own, self._others))
+        twin._own, twin._others = self._own.copy(), self._others.copy()
         return twin
 
     def examine(self, frame: Frame, detection: Detection) -> Sighting:
@@ -83,15 +97,15 @@ class TargetMemory:
             Cues(
                 peak=math.log(max(detection.peak, 0.02)),
                 apce=math.log(apce(detection.response.values) + 1),
-                recent_shape=float(unit(self._recent) @ shape),
+                recent_shape=correlation(self._recent, shape),
                 known_shape=self._own.likeness(shape),
-                other_shape=max(self._others.likeness(shape), 0.3),
+                other_shape=max(self._others.likeness(shape), _UNRELATED),
                 colours=self.colours.likeness(colours),
                 contrast=self.colours.contrast(colours),
             )
         )
         changes = cues - self._levels
-        evidence = float(cues @ _WEIGHTS + changes @ _CHANGE_WEIGHTS) + _BIAS + _XW * max(cues[4] - cues[3], 0)
+        evidence = float(cues @ self._odds.cues + changes @ self._odds.changes) + self._odds.bias
         return Sighting(detection, evidence, (changes[0], changes[1], evidence), cues, shape, colours)
 
     def learn(self, sighting: Sighting) -> None:

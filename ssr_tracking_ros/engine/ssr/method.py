@@ -5,156 +5,166 @@ from __future__ import annotations
 import dataclasses
 import math
 
-import numpy as np
-
 from ..filters.interface import Detection, Filter
-from ..filters.localisation import grid_offsets
 from ..frame import Frame
 from ..geometry import Box, distance
 from ..result import MdpState, ResponseMap, Responses, Result, Status
+from .local import look, look_again
 from .mdp import Mdp
 from .memory import Sighting, TargetMemory
 from .motion import Motion
-from .search import Search, Sweep, survey
+from .search import Search, Survey
 from .settings import Parts, SsrSettings
 from .synthetic import SyntheticVideo
 from .training import learn_policy
+from .trust import Trust
 
-_KEEP = -1.5
-_FOLLOW = -3.0
-_BACK = 1.0
-_NEARB = 1.5
-_BAR = 0.0
-_EARLYBAR = 2.0
-_RETRY = 1.5
-_COLW = 0.3
-_PRIOR = 0.2
-_SURVEY = 10
-_CHECK = 5
-_TRUST = 2.5
-_ADOPT = 150
-_DOUBTBAR = 1.0
-_MARGIN = 2.0
-_CTX = 0.4
-_VIEW = 0.3
-_POLICY = 1
-_SKIP = 99
-_RESIZE = 1
-_ALT = 1
+# Evidence, in log odds, that a sighting needs...
+_TO_KEEP = -1.5
+"""...to continue a track;"""
+_TO_RESUME = -0.5, 1.0
+"""...to resume it where the target should be: at first, and after a long absence;"""
+_TO_JUMP = 2.0, 0.0
+"""...to count towards resuming it elsewhere. A target takes time to get far, so at first that is a look-alike;"""
+_TO_OVERRULE = 2.0
+"""...beyond the trusted memory's opinion of a track, to take the track from where it is;"""
+_TO_STEER = -3.0
+"""...to place the box although it is not believed."""
+_SHORT_ABSENCE = 10
+_IN_VIEW = 0.3
+"""A box with less than this share in the image holds no target."""
+_CONTEXT_PEAK = 0.4
+_RIVAL_EVERY = 3
+"""While the track is in doubt, one tile is searched for a better target in this many frames."""
+
 
 class SsrMethod:
     def __init__(self, frame: Frame, box: Box, filter: Filter, settings: SsrSettings, parts: Parts) -> None:
-        self._settings, self._parts = settings, parts
-        self._memory = memory = TargetMemory(frame, box, filter)
-        self._box, self._previous = box, memory.first
-        self._motion = Motion(frame)
-        self._mdp = Mdp(settings.context_frames)
+        self._tiles, self._parts = settings.search_tiles, parts
+        self._memory = memory = TargetMemory(frame, box, filter, parts.verification)
+        self._last = memory.first
+        """The last frame's sample, with the box that was reported."""
         region = memory.first.response.region
-        self._survey = Sweep(frame, box.size, region.size)
-        survey(frame, memory, self._survey, box, 3 * settings.search_tiles)
-        self.policy = _POLICY and learn_policy(memory, SyntheticVideo(frame, box, region), settings.update_gain, 3)
-        self._trusted, self._doubted = memory.snapshot(), 0
-        self._search = None
+        self._survey = Survey(frame, memory, box, region, self._tiles)
+        self.policy = learn_policy(memory, SyntheticVideo(frame, box, region), settings.update_gain)
+        self._mdp = Mdp(settings.context_frames if parts.context_state else 0)
+        self._motion = Motion(frame, parts.motion)
+        self._trust = Trust(memory)
+        self._search: Search | None = None
         self._frames = 0
 
     def first(self) -> Result:
-        return Result(self._box, Status.TRACKING, MdpState.TARGET, 1.0, Responses(self._memory.first.response))
-
-    def _look(self, frame, box):
-        memory = self._memory
-        detection = memory.filter.detect(frame, box.centred_within(frame.bounds))
-        response = detection.response
-        squares = grid_offsets(len(response.values)) ** 2
-        bias = _COLW * memory.colours.share_map(frame, response.region, box.size, response.values.shape)
-        return memory.examine(frame, memory.filter.locate(detection, bias - _PRIOR * np.sqrt(squares[:, None] + squares)))
+        return Result(self._last.box, Status.TRACKING, MdpState.TARGET, 1.0, Responses(self._last.response))
 
     def step(self, frame: Frame, gap: int) -> Result:
         self._frames += 1
-        motion, last, unseen = self._motion, self._box, self._mdp.unseen
-        motion.advance(frame, gap)
-        predicted = motion.predict(last)
-        ev = lambda s: s.evidence
-        s = local = self._look(frame, predicted)
-        if s.evidence < _RETRY:
-            if distance(s.box, predicted) > 0.4 and s.evidence > -7:
-                s = max(s, self._look(frame, s.box), key=ev)
-            if distance(last, predicted) > 0.4 and not unseen:
-                s = max(s, self._look(frame, last), key=ev)
-        choice = self.policy.choose(s.features) if _POLICY else MdpState.TARGET if s.features[0] < _SKIP else MdpState.NO_UPDATE
-        needed = _BACK - _NEARB / (1 + unseen / 10) if unseen else _KEEP
-        if predicted.share_in_view(frame.shape) < _VIEW:
-            needed = _BACK + _EARLYBAR / (1 + unseen / 10)
-        self.dbg = dict(ev=s.evidence, choice=int(choice), doubt=self._doubted)
-        if s.evidence < needed or s.box.share_in_view(frame.shape) < _VIEW:
-            choice = MdpState.CONTEXT
-        found = None
-        tiles = self._settings.search_tiles
-        if choice is not MdpState.CONTEXT:
-            if self._frames % _CHECK == 0:
-                self._opinion = self._trusted.examine(frame, self._trusted.filter.rescore(s.detection)).evidence
-                if self._opinion > _TRUST or (self._doubted > _ADOPT and s.evidence > _TRUST):
-                    self._trusted, self._doubted = self._memory.snapshot(), 0
-                else:
-                    self._doubted += _CHECK
-            if unseen or not self._doubted:
-                self._search = None
-            self.dbg["op"] = getattr(self, "_opinion", 9)
-        if tiles and (choice is MdpState.CONTEXT or (self._doubted and self._opinion < _DOUBTBAR)):
-            hunting = choice is MdpState.CONTEXT
-            if self._search is None:
-                self._search = Search(frame, last, s.detection.response.region)
-            memory = self._trusted if not hunting or (self._doubted and _ALT and (_ALT == 2 or unseen // 4 % 2)) else self._memory
-            bar = _BAR + _EARLYBAR / (1 + unseen / 10) if hunting else max(_DOUBTBAR, self._opinion + _MARGIN)
-            found = self._search.step(frame, memory, predicted, motion.scene_shift, tiles if hunting else 1, bar)
-            if found and not hunting and distance(found.box, s.box) < 0.3:
-                found = None
-            if found:
-                s, choice, self._search = found, MdpState.TARGET, None
-                if memory is self._trusted:
-                    self._memory, self._doubted = memory.snapshot(), 0
-        state, context, memory = self._mdp.advance(choice), None, self._memory
-        if not self._mdp.unseen:
-            d = s.detection
-            if state is MdpState.TARGET or _RESIZE:
-                d = memory.filter.resize(frame, d)
-            if frame.colour and d.box.share_in_view(frame.shape) > 0.95:
-                d = dataclasses.replace(d, box=memory.colours.recentred(frame, d.box))
-            if found and distance(d.box, predicted) > 1:
-                motion.velocity = np.zeros(2)
-            elif not unseen:
-                motion.observe(last, d.box)
-            self._box = d.box
-            memory.learn(dataclasses.replace(s, detection=d))
-            if state is MdpState.TARGET:
-                memory.filter.learn_target()
-            if self._frames % _SURVEY == 0 and tiles and s.evidence > _TRUST:
-                survey(frame, memory, self._survey, d.box, 1)
-        else:
-            if state is MdpState.CONTEXT:
-                c = memory.filter.follow_context(self._previous, local.detection)
-                context = c.response
-                self.dbg["ctx"] = c.peak, tuple(c.box), tuple(predicted), tuple(last), tuple(motion.scene_shift)
-                if c.peak > _CTX:
-                    predicted = last.moved(np.median([np.subtract(c.box.centre, last.centre), np.subtract(predicted.centre, last.centre), self._step], 0))
-            if s.evidence > _FOLLOW and distance(s.box, predicted) < 1:
-                self._box = s.box
-                motion.observe(last, s.box)
-            else:
-                motion.coast()
-                self._box = predicted.centred_within(frame.bounds.scaled(3))
-        self._step = np.subtract(self._box.centre, last.centre) * (not found)
-        self._previous = dataclasses.replace(local.detection, box=self._box)
-        c = 1 / (1 + math.exp(-s.evidence))
-        return Result(self._box, self._mdp.status, state, min(c, .49) if self._mdp.unseen else max(c, .5), Responses(s.detection.response, context))
+        before, was_seen, by_colour = self._last.box, not self._mdp.unseen, self._parts.colour_guidance
+        predicted = self._motion.predict(frame, before, gap)
+        nearby = look(frame, self._memory, predicted, by_colour)
+        sighting = look_again(frame, self._memory, nearby, before if was_seen else None, by_colour)
+        choice = self._choose(frame, sighting, predicted)
+        found = self._hunt(frame, predicted) if choice is MdpState.CONTEXT else self._challenge(frame, sighting)
+        if found:
+            sighting, choice = found, MdpState.TARGET
+        state = self._mdp.advance(choice)
 
-    _step = np.zeros(2)
+        context = None
+        if self._mdp.unseen:
+            box, context = self._carry(frame, nearby.detection, sighting, predicted)
+            self._last = dataclasses.replace(nearby.detection, box=box)
+        else:
+            self._last = self._learn(frame, sighting, state is MdpState.TARGET and self._parts.target_state)
+            if found or not was_seen:
+                self._search = None
+                self._motion.resume(self._last.box)
+            else:
+                self._motion.observe(self._last.box)
+        belief = 1 / (1 + math.exp((_TO_KEEP - sighting.evidence) / 2))
+        confidence = min(belief, 0.49) if self._mdp.unseen else max(belief, 0.5)
+        return Result(self._last.box, self._mdp.status, state, confidence, Responses(sighting.detection.response, context))
 
     def correct(self, frame: Frame, box: Box) -> Result:
         memory = self._memory
-        self._previous = dataclasses.replace(memory.filter.detect(frame, box), box=box)
-        memory.learn(memory.examine(frame, self._previous))
+        self._last = dataclasses.replace(memory.filter.detect(frame, box), box=box)
+        memory.learn(memory.examine(frame, self._last))
         memory.filter.learn_target()
-        self._trusted, self._doubted, self._search = memory.snapshot(), 0, None
-        self._box, self._motion = box, Motion(frame)
+        self._trust.adopt(memory)
+        self._search, self._motion = None, Motion(frame, self._parts.motion)
         self._mdp.advance(MdpState.TARGET)
-        return Result(box, Status.TRACKING, MdpState.TARGET, 1.0, Responses(self._previous.response))
+        return self.first()
+
+    def _choose(self, frame: Frame, sighting: Sighting, predicted: Box) -> MdpState:
+        """The policy's action, unless the sighting fails the checks that are the same for every video."""
+        needed = self._bar(_TO_RESUME) if self._mdp.unseen else _TO_KEEP
+        if predicted.share_in_view(frame.shape) < _IN_VIEW:
+            needed = self._bar(_TO_JUMP) + _TO_RESUME[1]
+        if sighting.evidence < needed or sighting.box.share_in_view(frame.shape) < _IN_VIEW:
+            return MdpState.CONTEXT
+        choice = self.policy.choose(sighting.features)
+        return MdpState.TARGET if choice is MdpState.NO_UPDATE and not self._parts.no_update_state else choice
+
+    def _bar(self, span: tuple[float, float]) -> float:
+        at_first, at_last = span
+        return at_last + (at_first - at_last) / (1 + self._mdp.unseen / _SHORT_ABSENCE)
+
+    def _hunt(self, frame: Frame, predicted: Box) -> Sighting | None:
+        """Search for an unseen target, by turns with each memory if the two differ."""
+        trusted_turn = self._parts.trusted_memory and self._trust.is_behind and self._mdp.unseen // 4 % 2
+        memory = self._trust.memory if trusted_turn else self._memory
+        return self._take(self._search_step(frame, memory, predicted, self._tiles, self._bar(_TO_JUMP)), memory)
+
+    def _challenge(self, frame: Frame, sighting: Sighting) -> Sighting | None:
+        """Let the trusted memory review a sighting, and look for a better one while it disagrees."""
+        trust = self._trust
+        if not self._parts.trusted_memory:
+            return None
+        trust.review(frame, self._memory, sighting)
+        if self._mdp.unseen or not trust.is_suspicious:
+            self._search = None
+            return None
+        if self._frames % _RIVAL_EVERY:
+            return None
+        bar = max(_TO_RESUME[1], trust.opinion + _TO_OVERRULE)
+        rival = self._search_step(frame, trust.memory, sighting.box, min(self._tiles, 1), bar)
+        return self._take(rival, trust.memory) if rival and distance(rival.box, sighting.box) > 0.3 else None
+
+    def _search_step(self, frame: Frame, memory: TargetMemory, near: Box, tiles: int, bar: float) -> Sighting | None:
+        if not tiles:
+            return None
+        self._search = self._search or Search(frame, self._last.box, self._last.response.region)
+        return self._search.step(frame, memory, near, self._motion.scene_shift, tiles, bar)
+
+    def _take(self, found: Sighting | None, finder: TargetMemory) -> Sighting | None:
+        if found and finder is not self._memory:  # what was learned since the snapshot was of something else
+            self._memory = finder
+            self._trust.adopt(finder)
+        return found
+
+    def _learn(self, frame: Frame, sighting: Sighting, update: bool) -> Detection:
+        """Settle the box of a believed sighting and remember it; with `update`, solve for the filter too."""
+        memory, detection = self._memory, sighting.detection
+        if update or memory.filter.resizes_cheaply:
+            detection = memory.filter.resize(frame, detection)
+        if self._parts.colour_guidance:
+            detection = dataclasses.replace(detection, box=memory.colours.recentred(frame, detection.box, sighting.cues[1]))
+        memory.learn(dataclasses.replace(sighting, detection=detection))
+        if update:
+            memory.filter.learn_target()
+        self._survey.step(frame, memory, detection.box, sighting.evidence)
+        return detection
+
+    def _carry(
+        self, frame: Frame, nearby: Detection, sighting: Sighting, predicted: Box
+    ) -> tuple[Box, ResponseMap | None]:
+        """The best guess for an unseen target, and the context filter's response if one was learned."""
+        response = None
+        if self._mdp.state is MdpState.CONTEXT:
+            context = self._memory.filter.follow_context(self._last, nearby)
+            response = context.response
+            if context.peak > _CONTEXT_PEAK:
+                predicted = self._motion.agree_with(context.box)
+        if sighting.evidence > _TO_STEER and distance(sighting.box, predicted) < 1:
+            self._motion.observe(sighting.box)
+            return sighting.box, response
+        self._motion.coast(predicted)
+        return predicted.centred_within(frame.bounds.scaled(3)), response

@@ -8,9 +8,8 @@ import numpy as np
 
 from ..result import MdpState
 
-FEATURE_NAMES = ("log peak over its recent level", "log APCE over its recent level", "evidence (log odds)")
-_SPREADS = np.array([0.3, 0.5, 2.0])
-"""Of the features on real footage. The SVMs see them divided by these."""
+_SPREADS = np.array([0.3, 1.5, 1.5])
+"""The SVMs see the features divided by these. APCE's is wide, since synthetic frames exaggerate its changes."""
 _SLACK_COST = 1.0
 """Alpha in Eq. 11."""
 
@@ -18,15 +17,17 @@ _SLACK_COST = 1.0
 class Policy:
     """Fitted to weighted samples of phi, which hold every state at least once."""
 
-    def __init__(self, samples: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> None:
+    feature_names = ("log peak over its recent level", "log APCE over its recent level", "evidence (log odds)")
+
+    def __init__(self, samples: np.ndarray, labels: np.ndarray, weights: np.ndarray, played: int) -> None:
         from sklearn.svm import LinearSVC
 
         self.samples, self.labels = samples, labels
-        self.feature_names = FEATURE_NAMES[: samples.shape[1]]
-        spreads = _SPREADS[: samples.shape[1]]
+        self.played = played
+        """The first so many samples come from the synthetic video; the rest are the prior."""
         svms = LinearSVC(C=_SLACK_COST, dual=False, intercept_scaling=10, random_state=0)
-        svms.fit(samples / spreads, labels, weights)
-        self._normals, self._biases, self._states = (svms.coef_ / spreads).T, svms.intercept_, svms.classes_
+        svms.fit(samples / _SPREADS, labels, weights)
+        self._normals, self._biases, self._states = (svms.coef_ / _SPREADS).T, svms.intercept_, svms.classes_
 
     def classify(self, features: np.ndarray) -> np.ndarray:
         """The `MdpState` value with the highest score for each row of features (Eq. 9, as an argmax)."""
@@ -34,4 +35,4 @@ class Policy:
         return states
 
     def choose(self, features: Sequence[float]) -> MdpState:
-        return MdpState(self.classify(np.array(features[: len(self.feature_names)])))
+        return MdpState(self.classify(np.array(features)))

@@ -16,15 +16,17 @@ _SCALES = ((1.0, 1.0), (0.75, 0.35), (1.33, 0.4), (0.55, 0.1), (1.8, 0.15))
 """Sizes relative to the last seen, and how often each is tried."""
 _STRIDE = 0.62
 """Of the search region: the part in which a target is whole and not dimmed by the window."""
-_MOST_TILES = 64
-"""Along one side of the frame. Beyond that, tiles leave gaps, which each round puts elsewhere."""
 _NEARNESS = 3.0
 _COLOUR_MAP_PIXELS = 20000
 _PLAUSIBLE = -4.0
-"""Evidence below which a candidate is not worth a closer look."""
-_LEAK = 0.5
+_HOPEFUL = -2.0
+"""Relative to the bar: the evidence that earns a candidate a closer look, and another in the next frame."""
 _ENOUGH = 2.0
-_HOPE = -2.0
+"""The sum of a candidate's evidence over the bar at which it is believed."""
+_SURVEY_EVERY = 10
+_SURVEY_EVIDENCE = 2.5
+_FIRST_SURVEY_FRAMES = 3
+"""The first frame's survey costs as much as searching this many frames."""
 
 
 class Sweep:
@@ -59,18 +61,30 @@ class Sweep:
         return best
 
 
-def survey(frame: Frame, memory: TargetMemory, sweep: Sweep, target: Box, count: int) -> None:
-    """While the target's place is known, learn what most resembles it elsewhere."""
-    for tile in sweep.next(frame, memory, target, count):
-        detection = memory.filter.detect(frame, Box.around(tile.centre, target.size), sweeping=True)
-        region, grid = detection.response.region, grid_offsets(len(detection.response.values))
-        near_x, near_y = (
-            np.abs(middle + grid * span - centre) < 0.8 * side
-            for middle, span, centre, side in zip(region.centre, region.size, target.centre, target.size, strict=True)
-        )
-        other = memory.filter.locate(detection, -1.0 * np.outer(near_y, near_x)).box
-        if overlap(other, target) < 0.15:
-            memory.learn_other(frame, other)
+class Survey:
+    """While the target's place is known, learns what most resembles it elsewhere, so as to refuse that later."""
+
+    def __init__(self, frame: Frame, memory: TargetMemory, target: Box, region: Box, tiles: int) -> None:
+        self._sweep = Sweep(frame, target.size, region.size)
+        self._enabled, self._frames = tiles > 0, 0
+        self._visit(frame, memory, target, _FIRST_SURVEY_FRAMES * tiles)
+
+    def step(self, frame: Frame, memory: TargetMemory, target: Box, evidence: float) -> None:
+        self._frames += 1
+        if self._enabled and self._frames % _SURVEY_EVERY == 0 and evidence > _SURVEY_EVIDENCE:
+            self._visit(frame, memory, target, 1)
+
+    def _visit(self, frame: Frame, memory: TargetMemory, target: Box, count: int) -> None:
+        for tile in self._sweep.next(frame, memory, target, count):
+            detection = memory.filter.detect(frame, Box.around(tile.centre, target.size), sweeping=True)
+            region, grid = detection.response.region, grid_offsets(len(detection.response.values))
+            near_x, near_y = (
+                np.abs(middle + grid * span - centre) < 0.8 * side
+                for middle, span, centre, side in zip(region.centre, region.size, target.centre, target.size)
+            )
+            other = memory.filter.locate(detection, -1.0 * np.outer(near_y, near_x)).box
+            if overlap(other, target) < 0.15:
+                memory.learn_other(frame, other)
 
 
 def look_closely(frame: Frame, memory: TargetMemory, box: Box) -> Sighting:
@@ -105,5 +119,5 @@ class Search:
         if not hope or distance(best.box, hope) > 0.7:
             self._credit = 0.0
         self._credit = max(0.0, self._credit + best.evidence - bar)
-        self._hope = best.box if best.evidence > bar + _HOPE else None
+        self._hope = best.box if best.evidence > bar + _HOPEFUL else None
         return best if self._credit > _ENOUGH else None

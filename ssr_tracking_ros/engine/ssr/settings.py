@@ -13,7 +13,7 @@ class SsrSettings(FilterSettings):
     )
     context_frames: int = setting(5, "Frames for which an unseen target is OCCLUDED before it is LOST.", 0, 1000)
     update_gain: float = setting(
-        0.005, "The policy learns to skip updates that raise the peak by less than this share. More is faster.", 0, 1
+        0.015, "The policy learns to skip updates that raise the peak by less than this share. More is faster.", 0, 1
     )
 
 

@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import copy
+import math
+
 import numpy as np
 
+from ..compiled import dot, kernel, row_dots
 from ..features.hog import hog
 from ..frame import Frame
 from ..geometry import Box
@@ -15,12 +19,17 @@ _REFINEMENT = 0.1
 
 def shape_of(frame: Frame, box: Box) -> np.ndarray:
     """A unit vector; the product of two is their correlation."""
-    edges = hog(frame.patch(box.scaled(1.1), (_SIDE, _SIDE)), _CELL)[:_ORIENTED].ravel()
-    return unit(edges - edges.mean())
+    return _standardised(hog(frame.patch(box.scaled(1.1), (_SIDE, _SIDE)), _CELL)[:_ORIENTED].ravel())
 
 
-def unit(vector: np.ndarray) -> np.ndarray:
-    return vector / (float(vector @ vector) ** 0.5 + 1e-3)
+@kernel
+def _standardised(vector: np.ndarray) -> np.ndarray:
+    centred = vector - np.float32(vector.sum() / len(vector))
+    return centred * np.float32(1 / (np.sqrt(dot(centred, centred)) + 1e-3))
+
+
+def correlation(mean_shape: np.ndarray, shape: np.ndarray) -> float:
+    return dot(mean_shape, shape) / (math.sqrt(dot(mean_shape, mean_shape)) + 1e-3)
 
 
 class Gallery:
@@ -29,15 +38,22 @@ class Gallery:
     def __init__(self, capacity: int) -> None:
         self._shapes = np.zeros((capacity, _ORIENTED * (_SIDE // _CELL) ** 2), np.float32)
         self._matched = np.zeros(capacity)
+        self._count = 0
+
+    def copy(self) -> Gallery:
+        twin = copy.copy(self)
+        twin._shapes, twin._matched = self._shapes.copy(), self._matched.copy()
+        return twin
 
     def likeness(self, shape: np.ndarray) -> float:
-        return float((self._shapes @ shape).max())
+        return float(row_dots(self._shapes[: self._count], shape).max(initial=0))
 
     def add(self, shape: np.ndarray) -> None:
-        scores = self._shapes @ shape
+        scores = row_dots(self._shapes[: self._count + 1], shape)
         slot = scores.argmax()
         if scores[slot] > _FAMILIAR:
-            shape = unit(self._shapes[slot] + _REFINEMENT * (shape - self._shapes[slot]))
+            shape = _standardised(self._shapes[slot] + _REFINEMENT * (shape - self._shapes[slot]))
         else:
             slot = self._matched.argmin()
+            self._count = max(self._count, slot + 1)
         self._shapes[slot], self._matched[slot] = shape, self._matched.max() + 1

@@ -20,27 +20,29 @@ _MISS = 0.3
 _PRECISION_GAIN = 0.02
 _PRIOR = (
     # phi, and the action that it calls for on most footage
-    ((-0.9, -0.9, -4.0), MdpState.CONTEXT),
-    ((-0.7, -0.7, -2.5), MdpState.CONTEXT),
-    ((-0.7, -0.7, -0.5), MdpState.TARGET),
-    ((-0.2, -0.2, 2.0), MdpState.TARGET),
-    ((0.2, 0.2, 4.0), MdpState.NO_UPDATE),
+    ((-0.9, -1.3, -4.0), MdpState.CONTEXT),
+    ((-0.4, -0.6, -3.0), MdpState.CONTEXT),
+    ((-0.9, -1.5, -1.0), MdpState.TARGET),
+    ((-0.5, -1.0, 1.0), MdpState.TARGET),
+    ((-0.15, -0.3, 3.5), MdpState.TARGET),
+    ((0.0, 0.0, 5.0), MdpState.NO_UPDATE),
+    ((0.15, 0.3, 5.0), MdpState.NO_UPDATE),
 )
 _PRIOR_WEIGHT = 4.0
 
 
-def learn_policy(memory: TargetMemory, video: SyntheticVideo, update_gain: float, features: int) -> Policy:
+def learn_policy(memory: TargetMemory, video: SyntheticVideo, update_gain: float) -> Policy:
     """Play the video, refitting at each first mistake, until there is none or the passes run out.
 
     A pass reaches a frame only by taking the right action on all before it, so every pass sees the same
-    responses. They are computed once. `features` is how many of phi's the policy reads.
+    responses. They are computed once.
     """
     played = _play(memory, video, update_gain)
-    samples = np.array([phi[:features] for phi, _ in (*played, *_PRIOR)])
+    samples = np.array([phi for phi, _ in (*played, *_PRIOR)])
     labels = np.array([action for _, action in (*played, *_PRIOR)])
     weights = np.append(np.ones(len(played)), np.full(len(_PRIOR), _PRIOR_WEIGHT))
     for _ in range(_PASSES):
-        policy = Policy(samples, labels, weights)
+        policy = Policy(samples, labels, weights, len(played))
         mistakes = np.flatnonzero((policy.classify(samples) != labels)[: len(played)])
         if not len(mistakes):
             break

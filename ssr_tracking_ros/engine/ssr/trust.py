@@ -1,0 +1,42 @@
+"""Two memories of the target: one that keeps adapting, and a snapshot from when the track was last beyond doubt."""
+
+from __future__ import annotations
+
+from ..frame import Frame
+from .memory import Sighting, TargetMemory
+
+_CHECK_EVERY = 5
+_CONVINCED = 2.0
+_SUSPICIOUS = 0.0
+_PATIENCE = 150
+"""Frames. A track that has held for this long, with no rival found, is trusted however it has changed."""
+_DISOWNED = -99.0
+
+class Trust:
+    """An adapting filter takes a slow occluder for a change of looks, and is soon sure of it. The snapshot is not."""
+
+    def __init__(self, memory: TargetMemory) -> None:
+        self.adopt(memory)
+
+    def adopt(self, memory: TargetMemory) -> None:
+        self.memory = memory.snapshot()
+        self.opinion = _CONVINCED
+        """The snapshot's evidence for the track, when it last looked."""
+        self._frames = 0
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether the adapting memory has learned things that the snapshot did not accept."""
+        return self._frames >= _CHECK_EVERY
+
+    @property
+    def is_suspicious(self) -> bool:
+        return self.opinion < _SUSPICIOUS
+
+    def review(self, frame: Frame, memory: TargetMemory, sighting: Sighting) -> None:
+        """Call for each sighting of the adapting `memory`."""
+        self._frames += 1
+        if self._frames % _CHECK_EVERY == 0:
+            self.opinion = self.memory.examine(frame, self.memory.filter.rescore(sighting.detection)).evidence
+            if (sighting.evidence if self._frames > _PATIENCE else self.opinion) > _CONVINCED:
+                self.adopt(memory)

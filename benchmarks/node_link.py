@@ -18,7 +18,10 @@ from collections.abc import Callable
 import rclpy
 import typer
 from node_rig import Orbits, Program, Rig, is_tracking, paced, wait_for
-from ssr_tracking_ros.msg import Track
+from sensor_msgs.msg import CompressedImage
+from std_msgs.msg import Header
+
+from ssr_tracking_ros.ros.messages import jpeg_message
 
 
 def ip(command: str, *prefix: str) -> None:
@@ -35,30 +38,31 @@ def join_by_cable(far_side: Program) -> list[str]:
         ip(f"address add 192.0.2.{number}/24 dev {device}", *prefix)
         ip("link set lo up", *prefix)
         ip(f"link set {device} up", *prefix)
-    wait_for(lambda: b"state UP" in subprocess.check_output(["ip", "link", "show", "camera"]), "the link")
+    # DDS uses only the devices that are up when it starts, and the kernel may take a second over each end.
+    ends = (["ip", "link", "show", "camera"], [*there, "ip", "link", "show", "node"])
+    wait_for(lambda: all(b"state UP" in subprocess.check_output(end) for end in ends), "the link")
     return there
 
 
 def main(cuts: list[float] = typer.Argument(None, help="Seconds of each cut [default: 3 30].")) -> None:  # noqa: B008
     if [name for _, name in socket.if_nameindex()] != ["lo"]:
         sys.exit(f"run this in a network namespace of its own:\n{__doc__.splitlines()[2]}")
+    os.environ.pop("ROS_LOCALHOST_ONLY", None)
     # Shared memory would go round the cable.
-    os.environ.update(
-        ROS_AUTOMATIC_DISCOVERY_RANGE="SUBNET", ROS_LOCALHOST_ONLY="0", FASTDDS_BUILTIN_TRANSPORTS="UDPv4"
-    )
-    scene, numbers = Orbits(320, 240), itertools.count()
+    os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="SUBNET", FASTDDS_BUILTIN_TRANSPORTS="UDPv4")
+    scene, numbers = Orbits(), itertools.count()
     with Program("unshare", "--net", "sleep", "infinity") as far_side:
         there = join_by_cable(far_side)
         rclpy.init(args=[])
         with Rig("/link") as rig:
             rig.run_node(prefix=there).wait_until_ready()
-            camera = rig.camera()
-            rig.init(scene.box(0), stamp=rig.warm_up(camera, scene.message(0)))
+            camera = rig.camera("image/compressed", CompressedImage)  # as over a real link
+            rig.init(scene.box(0), stamp=rig.warm_up(camera, jpeg_message(Header(), scene.image(0))))
 
             def stream(seconds: float, until: Callable[[], bool] = lambda: False) -> float:
                 started = time.monotonic()
                 for number in paced(numbers, 30):
-                    camera.send(scene.message(number))
+                    camera.send(jpeg_message(Header(), scene.image(number)))
                     if until() or time.monotonic() > started + seconds:
                         break
                 return time.monotonic() - started
@@ -81,7 +85,7 @@ def main(cuts: list[float] = typer.Argument(None, help="Seconds of each cut [def
                 resumed = stream(60, lambda seen=seen: len(rig.tracks) > seen + 5 and is_live())
                 if resumed > 60:
                     sys.exit(f"tracking did not resume after a cut of {cut:g} s")
-                track: Track = rig.tracks[-1].tracks[0]
+                track = rig.tracks[-1].tracks[0]
                 print(f"cut for {cut:g} s: target {track.id!r} TRACKING again {resumed:.1f} s after the link returned")
 
 

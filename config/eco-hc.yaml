@@ -55,19 +55,19 @@
     # engine.search_factor: 4.0
 
     ## A smaller search region is enlarged to this many pixels. (64 to 512)
-    # engine.min_patch_side: 132
+    # engine.min_patch_side: 150
 
     ## A larger search region is shrunk to this many pixels. Time per frame grows with its square. (64 to 512)
-    # engine.max_patch_side: 156
+    # engine.max_patch_side: 200
 
     ## Width of the wanted response peak over the box's mean side. More tolerates deformation. (0.02 to 0.5)
-    # engine.label_width: 0.1
+    # engine.label_width: 0.0625
 
     ## Weight of each new sample. More adapts sooner, and forgets the target sooner. (0.0001 to 0.5)
-    # engine.learning_rate: 0.025
+    # engine.learning_rate: 0.009
 
     ## The weight map at the box's edge. More keeps background out of the filter. (0.001 to 1)
-    # engine.edge_penalty: 0.006
+    # engine.edge_penalty: 0.01
 
     ## Solver steps for each update of the filter. (1 to 100)
     # engine.solver_iterations: 5

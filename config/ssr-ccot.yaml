@@ -64,7 +64,7 @@
     # engine.label_width: 0.1
 
     ## Weight of each new sample. More adapts sooner, and forgets the target sooner. (0.0001 to 0.5)
-    # engine.learning_rate: 0.025
+    # engine.learning_rate: 0.02
 
     ## The weight map at the box's edge. More keeps background out of the filter. (0.001 to 1)
     # engine.edge_penalty: 0.006
@@ -80,7 +80,7 @@
     # engine.context_frames: 5
 
     ## The policy learns to skip updates that raise the peak by less than this share. More is faster. (0 to 1)
-    # engine.update_gain: 0.005
+    # engine.update_gain: 0.025
 
     ## The timm name of the convolutional network that gives the deep features.
     # engine.backbone: mobilenetv3_small_100.lamb_in1k

@@ -80,4 +80,4 @@
     # engine.context_frames: 5
 
     ## The policy learns to skip updates that raise the peak by less than this share. More is faster. (0 to 1)
-    # engine.update_gain: 0.005
+    # engine.update_gain: 0.025

@@ -55,7 +55,9 @@ class Box(NamedTuple):
     def centred_within(self, area: Box) -> Box:
         """Moved as little as puts its centre in `area`."""
         x, y = self.centre
-        return self.moved((min(max(0.0, area.x - x), area.x + area.width - x), min(max(0.0, area.y - y), area.y + area.height - y)))
+        return self.moved(
+            (min(max(0.0, area.x - x), area.x + area.width - x), min(max(0.0, area.y - y), area.y + area.height - y))
+        )
 
     def scaled(self, factor: float) -> Box:
         """About its centre."""

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,20 +12,20 @@ import numpy as np
 from .features.blocks import cnn_features, colour_features, hog_features, pixel_features
 from .features.cnn import CnnSettings, load_backbone
 from .filters.correlation import CorrelationFilter, Design
+from .filters.fusion import FusedFilter
 from .filters.gauss_seidel import GaussSeidelModel
 from .filters.gram import RunningGram
 from .filters.interface import Filter
-from .filters.settings import PlainSettings
+from .filters.settings import FilterSettings, PlainSettings
 from .frame import Frame
 from .geometry import Box
 from .plain import PlainMethod
-from .settings import Validated, Value, unknown_name
+from .settings import Validated, unknown_name
 from .ssr.method import SsrMethod
-from .ssr.settings import Parts, SsrSettings
+from .ssr.settings import ALL_PARTS, Parts, SsrSettings
 from .tracker import Method, Tracker
 from .wmil.settings import WmilSettings
 
-Starter = Callable[[Frame, Box], Method]
 FilterMaker = Callable[[Frame, Box], Filter]
 
 
@@ -39,68 +39,62 @@ class DeepSsrSettings(CnnSettings, SsrSettings):
     pass
 
 
-def _eco_hc(settings: Any) -> Design:
-    return Design()
+def _maker(design: Design, settings: FilterSettings) -> Callable[[Frame, Box], CorrelationFilter]:
+    return functools.partial(CorrelationFilter, design=design, settings=settings)
 
 
-def _srdcf(settings: Any) -> Design:
+def _eco_hc(settings: FilterSettings) -> FilterMaker:
+    return _maker(Design(), settings)
+
+
+def _srdcf(settings: FilterSettings) -> FilterMaker:
     features = hog_features(4) + pixel_features(4, grey=True) + colour_features(4)
-    return Design(features, RunningGram, GaussSeidelModel, 0, first_iterations=30, scales=7, scale_step=1.01)
-
-_CS = (4, 16)
-_CE = (1, 1)
-_CK = (16, 48)
-
-def _ccot(settings: Any) -> Design:
-    features = pixel_features(4) + cnn_features(load_backbone(settings, _CS), (None,) * len(_CS), _CE)
-    return Design(features, RunningGram, gauss_newton_steps=0, first_iterations=100, scales=5)
-
-
-def _eco(settings: Any) -> Design:
-    return Design(hog_features(4, kept=10) + cnn_features(load_backbone(settings, _CS), _CK, _CE), scales=5)
-
-
-def plain(design: Callable[[Any], Design], settings: PlainSettings) -> Starter:
-    made = design(settings)
-    return lambda frame, box: PlainMethod(
-        frame, box, CorrelationFilter(frame, box, made, settings), settings.update_interval
+    design = Design(
+        features, RunningGram, GaussSeidelModel, gauss_newton_steps=0, first_iterations=30, scales=7, scale_step=1.01
     )
+    return _maker(design, settings)
 
 
-def ssr(design: Callable[[Any], Design], settings: SsrSettings, parts: Parts = Parts()) -> Starter:
-    made = design(settings)
-    return lambda frame, box: SsrMethod(frame, box, CorrelationFilter(frame, box, made, settings), settings, parts)
+def _ccot(settings: DeepSettings | DeepSsrSettings) -> FilterMaker:
+    features = pixel_features(4) + cnn_features(load_backbone(settings, (8, 16)), kept=(None, None), energy=(1, 2))
+    return _maker(Design(features, RunningGram, gauss_newton_steps=0, first_iterations=100, scales=5), settings)
 
 
-def _wmil(settings: WmilSettings) -> Starter:
-    from .wmil.method import wmil_starter  # scikit-image is slow to import, and no other preset needs it
-
-    return wmil_starter(settings)
-
-
-@dataclass(frozen=True)
-class Preset:
-    settings: Validated
-    starter: Callable[[Any], Starter]
+def _eco(settings: DeepSettings | DeepSsrSettings) -> FilterMaker:
+    features = hog_features(4, kept=10) + cnn_features(load_backbone(settings, (8, 16)), kept=(12, 32), energy=(1, 2))
+    return _maker(Design(features, scales=5), settings)
 
 
-_PUBLISHED_ECO_HC = {"min_patch_side": 150, "max_patch_side": 200, "label_width": 1 / 16, "learning_rate": 0.009, "edge_penalty": 0.01}
-_SRDCF = {"min_patch_side": 148, "max_patch_side": 196, "solver_iterations": 4}
-_DEEP = {"search_factor": 4.5, "min_patch_side": 208, "max_patch_side": 240}
+def _fusion(settings: DeepSsrSettings) -> FilterMaker:
+    features = cnn_features(load_backbone(settings, (16,)), kept=(32,), energy=(1,))
+    fast = _maker(Design(), settings)
+    deep = _maker(Design(features, gauss_newton_steps=0, first_iterations=40, scales=1), settings.changed(**_COARSE))
+    return lambda frame, box: FusedFilter(frame, box, fast(frame, box), deep(frame, box))
+
+
+_PUBLISHED_ECO_HC = PlainSettings(
+    min_patch_side=150, max_patch_side=200, label_width=1 / 16, learning_rate=0.009, edge_penalty=0.01
+)
+_SRDCF: dict[str, Any] = {"min_patch_side": 148, "max_patch_side": 196, "solver_iterations": 4}
+_DEEP: dict[str, Any] = {"search_factor": 4.5, "min_patch_side": 208, "max_patch_side": 240, "learning_rate": 0.02}
+_COARSE = {"min_patch_side": 208, "max_patch_side": 208, "label_width": 0.2, "learning_rate": 0.05}
+"""The deep half of `ssr-fusion`: a wide label lets it tolerate what the fast half cannot."""
 
 DEFAULT_PRESET = "ssr-eco-hc"
-PRESETS = {
-    DEFAULT_PRESET: Preset(SsrSettings(solver_iterations=2), functools.partial(ssr, _eco_hc)),
-    "eco-hc": Preset(PlainSettings(**_PUBLISHED_ECO_HC), functools.partial(plain, _eco_hc)),
-    "ssr-dcf": Preset(SsrSettings(**_SRDCF), functools.partial(ssr, _srdcf)),
-    "srdcf": Preset(PlainSettings(**_SRDCF, update_interval=1), functools.partial(plain, _srdcf)),
-    "ssr-ccot": Preset(DeepSsrSettings(**_DEEP), functools.partial(ssr, _ccot)),
-    "ccot": Preset(DeepSettings(**_DEEP, update_interval=1), functools.partial(plain, _ccot)),
-    "ssr-eco": Preset(DeepSsrSettings(**_DEEP), functools.partial(ssr, _eco)),
-    "eco": Preset(DeepSettings(**_DEEP), functools.partial(plain, _eco)),
-    "wmil-dcf": Preset(WmilSettings(), _wmil),
+_FILTER_PRESETS: dict[str, tuple[FilterSettings, Callable[[Any], FilterMaker]]] = {
+    DEFAULT_PRESET: (SsrSettings(solver_iterations=2), _eco_hc),
+    "ssr-fusion": (DeepSsrSettings(solver_iterations=2), _fusion),
+    "ssr-dcf": (SsrSettings(**_SRDCF, update_gain=0.025), _srdcf),
+    "ssr-ccot": (DeepSsrSettings(**_DEEP, update_gain=0.025), _ccot),
+    "ssr-eco": (DeepSsrSettings(**_DEEP), _eco),
+    "eco-hc": (_PUBLISHED_ECO_HC, _eco_hc),
+    "srdcf": (PlainSettings(**_SRDCF, update_interval=1), _srdcf),
+    "ccot": (DeepSettings(**_DEEP, update_interval=1), _ccot),
+    "eco": (DeepSettings(**_DEEP), _eco),
 }
-PRESET_NAMES = tuple(PRESETS)
+_SETTINGS: dict[str, Validated] = {name: settings for name, (settings, _) in _FILTER_PRESETS.items()}
+_SETTINGS["wmil-dcf"] = WmilSettings()
+PRESET_NAMES = tuple(_SETTINGS)
 _rehearsed: set[str] = set()
 
 
@@ -108,16 +102,31 @@ def preset_settings(name: str, /, **overrides: object) -> Validated:
     """A preset's settings with some replaced, or a `SettingError`."""
     if name not in PRESET_NAMES:
         raise unknown_name("preset", name, PRESET_NAMES)
-    return PRESETS[name].settings.changed(**overrides)
+    return _SETTINGS[name].changed(**overrides)
 
 
 def create_tracker(preset: str = DEFAULT_PRESET, /, **settings: object) -> Tracker:
-    chosen = preset_settings(preset, **settings)
-    start = PRESETS[preset].starter(chosen)
+    """A tracker with its kernels compiled and its weights loaded, so that its first frame is as fast as any."""
+    return assemble(preset, preset_settings(preset, **settings))
+
+
+def assemble(preset: str, settings: Validated, parts: Parts = ALL_PARTS) -> Tracker:
+    start = _starter(preset, settings, parts)
     if preset not in _rehearsed:
-        _rehearse(Tracker(chosen, start))
+        _rehearse(Tracker(settings, start))
         _rehearsed.add(preset)
-    return Tracker(chosen, start)
+    return Tracker(settings, start)
+
+
+def _starter(preset: str, settings: Any, parts: Parts) -> Callable[[Frame, Box], Method]:
+    if isinstance(settings, WmilSettings):
+        from .wmil.method import wmil_starter  # scikit-image is slow to import, and no other preset needs it
+
+        return wmil_starter(settings)
+    make = _FILTER_PRESETS[preset][1](settings)
+    if isinstance(settings, SsrSettings):
+        return lambda frame, box: SsrMethod(frame, box, make(frame, box), settings, parts)
+    return lambda frame, box: PlainMethod(frame, box, make(frame, box), settings.update_interval)
 
 
 def _rehearse(tracker: Tracker) -> None:

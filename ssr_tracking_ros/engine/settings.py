@@ -37,11 +37,11 @@ class SettingSpec:
         """The value as a plain Python one of the setting's type, or a `SettingError`."""
         accepted, words = _KINDS[self.type]
         value: Any = self.value
-        if not isinstance(value, accepted) or isinstance(value, bool) != (self.type is bool):
+        if not isinstance(self.value, accepted) or isinstance(self.value, bool) != (self.type is bool):
             raise SettingError(f"{self.name} must be {words}, not {value!r}")
         if self.choices and value not in self.choices:
             raise SettingError(f"{self.name} must be one of {', '.join(self.choices)}, not {value!r}")
-        if self.minimum is not None and not self.minimum <= value <= self.maximum:
+        if self.minimum is not None and self.maximum is not None and not self.minimum <= value <= self.maximum:
             raise SettingError(f"{self.name} must be from {self.minimum:g} to {self.maximum:g}, not {value!r}")
         plain: Value = self.type(value)
         return plain

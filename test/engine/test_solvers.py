@@ -38,7 +38,10 @@ def channels_of(spectrum, constant=2**0.5):
 
 
 def convolution(sample, coefficients):
-    total = sum(np.fft.fft2(x) * np.fft.fft2(np.fft.ifftshift(f)) for x, f in zip(channels_of(sample, 1), channels_of(coefficients)))
+    total = sum(
+        np.fft.fft2(x) * np.fft.fft2(np.fft.ifftshift(f))
+        for x, f in zip(channels_of(sample, 1), channels_of(coefficients))
+    )
     return np.fft.ifft2(total).real / GRID**2
 
 
@@ -86,7 +89,10 @@ def test_the_transform_is_that_of_the_cubic_interpolant():
     fine = (np.arange(700) + 0.5) / 700 - 0.5
     spread = cubic(7 * ((fine[:, None] - grid_offsets(7) + 0.5) % 1 - 0.5)) * np.hanning(9)[1:-1]
     interpolant, layout = spread @ cells[0] @ spread.T, Layout([(1, 7)], [0.5])
-    expected = [np.exp(-2j * np.pi * y * fine) @ interpolant @ np.exp(-2j * np.pi * x * fine) / 700**2 for x, y in layout.frequencies.T]
+    expected = [
+        np.exp(-2j * np.pi * y * fine) @ interpolant @ np.exp(-2j * np.pi * x * fine) / 700**2
+        for x, y in layout.frequencies.T
+    ]
     real, imaginary = layout.transform([cells])
     assert real + 1j * imaginary == pytest.approx(np.array(expected), abs=1e-4)
 

@@ -114,10 +114,11 @@ def test_steady_timestamps_give_velocity_and_the_same_boxes(tracker):
 
 @pytest.mark.parametrize("jump", [-5.0, 60.0])
 def test_a_jump_in_time_gives_no_velocity(tracker, jump):
-    for i, (image, truth) in enumerate(walk(8)):
+    frames = walk(8)
+    for i, (image, _) in enumerate(frames):
         result = tracker.update(image, (i + 1) / 30 + jump * (i == 7))
     assert result.velocity is None
-    assert overlap(result.box, truth) > 0.8
+    assert overlap(result.box, frames[-1][1]) > 0.8
 
 
 def test_the_default_needs_no_ros_or_torch_and_compiles_nothing_in_mid_stream():
@@ -125,8 +126,8 @@ def test_the_default_needs_no_ros_or_torch_and_compiles_nothing_in_mid_stream():
 import sys, numba, numpy as np, ssr_tracking_ros
 def compiled():
     modules = [module for name, module in sys.modules.items() if name.startswith("ssr_tracking_ros")]
-    kernels = [v for module in modules for v in vars(module).values() if isinstance(v, numba.core.dispatcher.Dispatcher)]
-    return sum(len(kernel.signatures) for kernel in kernels)
+    values = [value for module in modules for value in vars(module).values()]
+    return sum(len(value.signatures) for value in values if isinstance(value, numba.core.dispatcher.Dispatcher))
 tracker = ssr_tracking_ros.create_tracker()
 before = compiled()
 for shape in ((200, 300, 3), (300, 200)):

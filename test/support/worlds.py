@@ -15,7 +15,8 @@ def texture(seed, shape, grain=6, tint=(110, 120, 110), spread=45):
     random, (rows, columns) = np.random.default_rng(seed), shape
     layers = [
         cv2.resize(
-            random.normal(size=(rows // size + 2, columns // size + 2, 1)) + 0.4 * random.normal(size=(rows // size + 2, columns // size + 2, 3)),
+            random.normal(size=(rows // size + 2, columns // size + 2, 1))
+            + 0.4 * random.normal(size=(rows // size + 2, columns // size + 2, 3)),
             (columns, rows),
             interpolation=cv2.INTER_CUBIC,
         )

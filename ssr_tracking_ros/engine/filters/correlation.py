@@ -29,8 +29,8 @@ from .weights import Penalty, weight_map
 _FLOOR = 1e-4
 """The weight maps' least value: mu in SSR Eq. 4."""
 _GAUSS_NEWTON_ITERATIONS = 15
-_PEN = 0.0
-_DAMP = 0.0
+_SIZE_GAIN = 0.7
+"""How much of the step to the best of several sizes is taken; their peaks differ by little more than noise."""
 _SWEEP_TAPER = 0.3
 _CONTEXT_ITERATIONS = 3
 _CONTEXT_HOLE = 1.5
@@ -109,20 +109,15 @@ class CorrelationFilter:
 
     def resize(self, frame: Frame, detection: Detection) -> Detection:
         box = detection.box
-        if self._sizer:
-            factors, sizes = self._sizer.fit(frame, box)
-            sample = dataclasses.replace(detection.sample, sizes=sizes)
-            return Detection(bounded_size(box, factors[0], frame.shape), detection.peak, detection.response, sample)
-        reach, best = self._design.scales // 2, detection
-        top = best.peak
-        for step in (*range(-reach, 0), *range(1, reach + 1)):
-            tried = bounded_size(box, self._design.scale_step**step, frame.shape)
-            # From the same centre, or the window would favour every size over the first.
-            found = self.detect(frame, Box.around(detection.response.region.centre, tried.size))
-            x, y, peak = climb(found.sample.score, self._layout.frequencies, *_offset(dataclasses.replace(found, box=box)))
-            if peak * (1 - _PEN * abs(step)) > top:
-                best, top = _placed(found, x, y, peak), peak * (1 - _PEN * abs(step))
-        return dataclasses.replace(best, box=best.box.scaled((box.width / best.box.width) ** _DAMP))
+        if self._sizer is None:
+            reach = self._design.scales // 2
+            steps = [self._design.scale_step**step for step in range(-reach, reach + 1) if step]
+            others = [self._at_size(frame, detection, bounded_size(box, step, frame.shape)) for step in steps]
+            best = max([detection, *others], key=lambda found: found.peak)
+            return dataclasses.replace(best, box=best.box.scaled((box.width / best.box.width) ** (1 - _SIZE_GAIN)))
+        factors, sizes = self._sizer.fit(frame, box)
+        sample = dataclasses.replace(detection.sample, sizes=sizes)
+        return dataclasses.replace(detection, box=bounded_size(box, factors[0], frame.shape), sample=sample)
 
     def remember(self, detection: Detection) -> None:
         sample: Sample = detection.sample
@@ -149,6 +144,26 @@ class CorrelationFilter:
         now = current.sample
         unplaced = self._respond(now.maps, now.spectrum, coefficients, current.response.region, previous.box)
         return self._climb(unplaced, unplaced.response.values)
+
+    def value_at(self, detection: Detection) -> float:
+        """The detection's response at its box, which need not be a peak."""
+        return response_at(detection.sample.score, self._layout.frequencies, *_offset(detection))
+
+    def plus(self, detection: Detection, coarser: Detection, weight: float) -> Detection:
+        """With the response of another filter to the same region added."""
+        waves, score = self._layout.frequencies, detection.sample.score.copy()
+        other = coarser.sample.score[:, : score.shape[1]]
+        score[:, : other.shape[1]] += weight * other
+        response = ResponseMap(response_values(score, waves, len(detection.response.values)), detection.response.region)
+        return dataclasses.replace(
+            detection, response=response, sample=dataclasses.replace(detection.sample, score=score)
+        )
+
+    def _at_size(self, frame: Frame, detection: Detection, box: Box) -> Detection:
+        """The same peak at another size, from the same centre, or the window would favour the second look."""
+        found = self.detect(frame, Box.around(detection.response.region.centre, box.size))
+        start = _offset(dataclasses.replace(found, box=box))
+        return _placed(found, *climb(found.sample.score, self._layout.frequencies, *start))
 
     def _respond(
         self, maps: list[np.ndarray], spectrum: np.ndarray, coefficients: np.ndarray, region: Box, box: Box

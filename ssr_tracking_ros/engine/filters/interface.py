@@ -20,6 +20,8 @@ class Detection:
     response: ResponseMap
     sample: Any
     """What the filter saw; only the filter that made it, and its snapshots, can read it."""
+    support: float = 0.0
+    """Evidence for the box, in log odds, from a second opinion that the filter took."""
 
 
 class Filter(Protocol):
@@ -28,7 +30,7 @@ class Filter(Protocol):
         """False when `resize` costs several detections."""
 
     def detect(self, frame: Frame, box: Box, sweeping: bool = False) -> Detection:
-        """The best place for a box of this size in the region around it; when `sweeping`, without favouring its centre."""
+        """The best place for a box of this size in the region around it. `sweeping` does not favour the centre."""
 
     def locate(self, detection: Detection, bias: np.ndarray) -> Detection:
         """The peak that is highest once `bias`, shaped like the response, is added."""

@@ -60,7 +60,9 @@ def without(maps: Sequence[np.ndarray], region: Box, hole: Box) -> list[np.ndarr
     blanked = []
     for features in maps:
         cells = features.shape[-1]
-        part = Box(*np.subtract(hole, (region.x, region.y, 0, 0)) * cells / np.tile(region.size, 2)).clipped((cells, cells))
+        part = Box(*np.subtract(hole, (region.x, region.y, 0, 0)) * cells / np.tile(region.size, 2)).clipped(
+            (cells, cells)
+        )
         copy = features - features.mean((1, 2), keepdims=True)
         copy[:, int(part.y) : math.ceil(part.y + part.height), int(part.x) : math.ceil(part.x + part.width)] = 0
         blanked.append(copy)

@@ -13,6 +13,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -69,7 +70,7 @@ class Layout:
         """Channel c is `spectrum[:, starts[c] : starts[c + 1]]`."""
         self.size = int(self.starts[-1])
         firsts = np.concatenate([[0], np.cumsum(channels)])
-        self.block_starts = [self.starts[a : b + 1] for a, b in zip(firsts, firsts[1:], strict=False)]
+        self.block_starts = [self.starts[a : b + 1] for a, b in pairwise(firsts)]
 
     def zeros(self) -> np.ndarray:
         return np.zeros((2, self.size), np.float32)

@@ -19,8 +19,8 @@ _SIDE = 40
 _RATE = 0.015
 _BLOB_ODDS = 0.4
 _PULL = 0.7
-_MID = 0
-_SIZE = 0.0
+_SHARP = 4.0
+"""The log APCE above which the filter is sure of a rigid target."""
 _VAGUE, _CLEAR = 0.35, 0.65
 """Contrasts at which a blob begins to pull the box, and pulls it fully."""
 
@@ -131,9 +131,11 @@ class ColourModel:
         edges, contrast = self._find_blob(frame, box)
         pull = _PULL * min(max((contrast - _VAGUE) / (_CLEAR - _VAGUE), 0.0), 1.0)
         left, top, right, bottom = (edges - self._first_edges).tolist()
-        mid = min(max(_MID - sharpness, 0), 1)
-        box = box.moved((pull * median((left, right, mid * (left + right) / 2)) * box.width, pull * median((top, bottom, mid * (top + bottom) / 2)) * box.height))
-        return Box.around(box.centre, np.exp(_SIZE * pull * np.array([median((-left, right, 0)), median((-top, bottom, 0))])) * box.size)
+        # Drift moves two opposite edges the same way, and an occluder moves only one. One is enough only
+        # where the filter is unsure, since a target that deforms is lopsided too.
+        lopsided = min(max(_SHARP - sharpness, 0.0), 1.0)
+        x, y = (pull * median((a, b, lopsided * (a + b) / 2)) for a, b in ((left, right), (top, bottom)))
+        return box.moved((x * box.width, y * box.height))
 
     def _find_blob(self, frame: Frame, box: Box) -> tuple[np.ndarray, float]:
         return _blob(self._odds_map(frame, box.scaled(2), (_SIDE, _SIDE)))

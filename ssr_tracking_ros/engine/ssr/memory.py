@@ -17,6 +17,9 @@ from ..geometry import Box
 from .colours import ColourModel, histograms
 from .shapes import Gallery, correlation, shape_of
 
+Phi = tuple[float, float, float]
+"""What the policy reads: the changes of log peak and log APCE, and the evidence."""
+
 
 class Cues(NamedTuple):
     peak: float
@@ -60,8 +63,7 @@ class Sighting:
     detection: Detection
     evidence: float
     """Log odds that the box holds the target."""
-    features: tuple[float, float, float]
-    """The policy's phi."""
+    features: Phi
     cues: np.ndarray
     shape: np.ndarray
     colours: np.ndarray
@@ -106,6 +108,7 @@ class TargetMemory:
         )
         changes = cues - self._levels
         evidence = float(cues @ self._odds.cues + changes @ self._odds.changes) + self._odds.bias
+        evidence += detection.support
         return Sighting(detection, evidence, (changes[0], changes[1], evidence), cues, shape, colours)
 
     def learn(self, sighting: Sighting) -> None:

@@ -11,7 +11,7 @@ from ..geometry import Box, distance
 from ..result import MdpState, ResponseMap, Responses, Result, Status
 from .local import look, look_again
 from .mdp import Mdp
-from .memory import Sighting, TargetMemory
+from .memory import Cues, Sighting, TargetMemory
 from .motion import Motion
 from .search import Search, Survey
 from .settings import Parts, SsrSettings
@@ -81,7 +81,9 @@ class SsrMethod:
                 self._motion.observe(self._last.box)
         belief = 1 / (1 + math.exp((_TO_KEEP - sighting.evidence) / 2))
         confidence = min(belief, 0.49) if self._mdp.unseen else max(belief, 0.5)
-        return Result(self._last.box, self._mdp.status, state, confidence, Responses(sighting.detection.response, context))
+        return Result(
+            self._last.box, self._mdp.status, state, confidence, Responses(sighting.detection.response, context)
+        )
 
     def correct(self, frame: Frame, box: Box) -> Result:
         memory = self._memory
@@ -146,7 +148,9 @@ class SsrMethod:
         if update or memory.filter.resizes_cheaply:
             detection = memory.filter.resize(frame, detection)
         if self._parts.colour_guidance:
-            detection = dataclasses.replace(detection, box=memory.colours.recentred(frame, detection.box, sighting.cues[1]))
+            detection = dataclasses.replace(
+                detection, box=memory.colours.recentred(frame, detection.box, Cues(*sighting.cues).apce)
+            )
         memory.learn(dataclasses.replace(sighting, detection=detection))
         if update:
             memory.filter.learn_target()

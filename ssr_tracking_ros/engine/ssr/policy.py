@@ -35,4 +35,4 @@ class Policy:
         return states
 
     def choose(self, features: Sequence[float]) -> MdpState:
-        return MdpState(self.classify(np.array(features)))
+        return MdpState(int(self.classify(np.array(features))))

@@ -115,7 +115,9 @@ class Search:
         best = max(found, key=lambda sighting: sighting.evidence)
         if best.evidence > _PLAUSIBLE + bar and not (hope and distance(best.box, hope) < 0.3):
             boxes.append(best.box)
-        best = max([look_closely(frame, memory, box) for box in boxes] or [best], key=lambda sighting: sighting.evidence)
+        best = max(
+            [look_closely(frame, memory, box) for box in boxes] or [best], key=lambda sighting: sighting.evidence
+        )
         if not hope or distance(best.box, hope) > 0.7:
             self._credit = 0.0
         self._credit = max(0.0, self._credit + best.evidence - bar)

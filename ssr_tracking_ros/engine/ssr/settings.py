@@ -29,3 +29,6 @@ class Parts:
     colour_guidance: bool = True
     motion: bool = True
     trusted_memory: bool = True
+
+
+ALL_PARTS = Parts()

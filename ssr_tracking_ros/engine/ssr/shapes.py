@@ -55,5 +55,5 @@ class Gallery:
             shape = _standardised(self._shapes[slot] + _REFINEMENT * (shape - self._shapes[slot]))
         else:
             slot = self._matched.argmin()
-            self._count = max(self._count, slot + 1)
+            self._count = max(self._count, int(slot) + 1)
         self._shapes[slot], self._matched[slot] = shape, self._matched.max() + 1

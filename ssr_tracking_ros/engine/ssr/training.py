@@ -10,7 +10,7 @@ import numpy as np
 from ..filters.interface import Detection
 from ..geometry import Box
 from ..result import MdpState
-from .memory import TargetMemory
+from .memory import Phi, TargetMemory
 from .policy import Policy
 from .synthetic import Scene, SyntheticVideo
 
@@ -50,7 +50,7 @@ def learn_policy(memory: TargetMemory, video: SyntheticVideo, update_gain: float
     return policy
 
 
-def _play(memory: TargetMemory, video: SyntheticVideo, update_gain: float) -> list[tuple[tuple[float, ...], MdpState]]:
+def _play(memory: TargetMemory, video: SyntheticVideo, update_gain: float) -> list[tuple[Phi, MdpState]]:
     """Each scene's phi and right action."""
     played = []
     previous = dataclasses.replace(memory.filter.detect(video.first, video.box), box=video.box)
@@ -62,7 +62,9 @@ def _play(memory: TargetMemory, video: SyntheticVideo, update_gain: float) -> li
             if _error(context, scene.boxes[0]) <= _MISS or scene.hidden:
                 played.append((phi, MdpState.CONTEXT))
         else:
-            played.append((phi, MdpState.TARGET if _update_pays(memory, scene, detection, update_gain) else MdpState.NO_UPDATE))
+            played.append(
+                (phi, MdpState.TARGET if _update_pays(memory, scene, detection, update_gain) else MdpState.NO_UPDATE)
+            )
     return played
 
 

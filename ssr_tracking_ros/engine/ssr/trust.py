@@ -10,7 +10,7 @@ _CONVINCED = 2.0
 _SUSPICIOUS = 0.0
 _PATIENCE = 150
 """Frames. A track that has held for this long, with no rival found, is trusted however it has changed."""
-_DISOWNED = -99.0
+
 
 class Trust:
     """An adapting filter takes a slow occluder for a change of looks, and is soon sure of it. The snapshot is not."""

@@ -1,0 +1,92 @@
+# The ssr-fusion preset, for the node (params_file:=FILE) and for the offline commands.
+# Copy this file, and uncomment what you change. The values shown are the defaults.
+# Written by `make reference`.
+/**:
+  ros__parameters:
+    tracker: ssr-fusion
+
+    ## Configure and activate at start-up. Turn it off under a lifecycle manager.
+    # autostart: true
+
+    ## A target to start on the first image, as 'x,y,width,height' in pixels. Separate several with ';'.
+    # initial_box: ''
+
+    ## Whether to read the image topic itself or its /compressed twin. auto prefers raw where both are
+    ## published. (auto, raw, compressed)
+    # image_transport: auto
+
+    ## QoS of the inputs. auto is reliable where the publisher offers it; best_effort suits a lossy radio
+    ## link. (auto, reliable, best_effort)
+    # reliability: auto
+
+    ## Seconds without a usable image before every track is reported LOST. Raise it for slow cameras. (0.05 to
+    ## 60)
+    # frame_timeout: 0.5
+
+    ## Further targets are refused. Each one costs a tracker's time and memory. (1 to 64)
+    # max_targets: 8
+
+    ## Larger images are skipped before they are decoded. (0.01 to 64)
+    # max_megapixels: 16.0
+
+    ## How old the image named by a box's stamp may be. (0.1 to 60)
+    # buffer_seconds: 1.0
+
+    ## The most memory that buffered images take; it wins over the age. (1 to 16384)
+    # buffer_megabytes: 256
+
+    ## The images are rectified (image_rect): use the projection matrix of camera_info, and no distortion.
+    # rectified: false
+
+    ## The most seconds between the stamps of an image and its depth. (0 to 1)
+    # depth_tolerance: 0.05
+
+    ## Seconds to wait for depth that follows its image, before the nearest one is used instead. (0 to 0.2)
+    # depth_wait: 0.015
+
+    ## Refuse depth whose frame_id is not the image's, since it is then most likely not aligned.
+    # check_depth_frame: true
+
+    ## The id of the target on ~/position. Empty: the oldest target.
+    # position_target: ''
+
+    ## Side of the search region over the box's mean side. More follows faster motion, less precisely. (2 to
+    ## 8)
+    # engine.search_factor: 4.0
+
+    ## A smaller search region is enlarged to this many pixels. (64 to 512)
+    # engine.min_patch_side: 132
+
+    ## A larger search region is shrunk to this many pixels. Time per frame grows with its square. (64 to 512)
+    # engine.max_patch_side: 156
+
+    ## Width of the wanted response peak over the box's mean side. More tolerates deformation. (0.02 to 0.5)
+    # engine.label_width: 0.1
+
+    ## Weight of each new sample. More adapts sooner, and forgets the target sooner. (0.0001 to 0.5)
+    # engine.learning_rate: 0.025
+
+    ## The weight map at the box's edge. More keeps background out of the filter. (0.001 to 1)
+    # engine.edge_penalty: 0.006
+
+    ## Solver steps for each update of the filter. (1 to 100)
+    # engine.solver_iterations: 2
+
+    ## Regions searched in each frame while the target is unseen. More finds it sooner, in slower frames. (0
+    ## to 64)
+    # engine.search_tiles: 8
+
+    ## Frames for which an unseen target is OCCLUDED before it is LOST. (0 to 1000)
+    # engine.context_frames: 5
+
+    ## The policy learns to skip updates that raise the peak by less than this share. More is faster. (0 to 1)
+    # engine.update_gain: 0.015
+
+    ## The timm name of the convolutional network that gives the deep features.
+    # engine.backbone: mobilenetv3_small_100.lamb_in1k
+
+    ## A file with the backbone's weights. Empty: they come from the model hub, by name.
+    # engine.weights: ''
+
+    ## Where the backbone runs; auto is cuda when there is a GPU. (auto, cpu, cuda)
+    # engine.device: auto

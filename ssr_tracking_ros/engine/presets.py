@@ -76,7 +76,7 @@ _PUBLISHED_ECO_HC = PlainSettings(
     min_patch_side=150, max_patch_side=200, label_width=1 / 16, learning_rate=0.009, edge_penalty=0.01
 )
 _SRDCF: dict[str, Any] = {"min_patch_side": 148, "max_patch_side": 196, "solver_iterations": 4}
-_DEEP: dict[str, Any] = {"search_factor": 4.5, "min_patch_side": 208, "max_patch_side": 240, "learning_rate": 0.02}
+_DEEP: dict[str, Any] = {"search_factor": 4.5, "min_patch_side": 208, "max_patch_side": 240, "learning_rate": 0.01}
 _COARSE = {"min_patch_side": 208, "max_patch_side": 208, "label_width": 0.2, "learning_rate": 0.05}
 """The deep half of `ssr-fusion`: a wide label lets it tolerate what the fast half cannot."""
 

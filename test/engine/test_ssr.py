@@ -159,3 +159,14 @@ def test_a_long_occlusion_teaches_nothing(tracker):
     result = tracker.update(scene())
     assert result.status is Status.TRACKING
     assert result.responses.target.values.max() == pytest.approx(before, rel=0.1)
+
+
+def test_the_trusted_memory_takes_the_track_back_from_a_slow_occluder(tracker):
+    elsewhere = START.moved((-100, 60))
+    for share in np.linspace(0, 1, 50):
+        faded = ((1 - share) * TARGET + share * sprite(5, (170, 140, 80))).astype(np.uint8)
+        result = tracker.update(view((faded, START)))
+    assert result.mdp_state is not MdpState.CONTEXT and overlap(result.box, START) > 0.7
+    result = [tracker.update(view((faded, START), (TARGET, elsewhere))) for _ in range(60)][-1]
+    assert result.status is Status.TRACKING
+    assert overlap(result.box, elsewhere) > 0.7

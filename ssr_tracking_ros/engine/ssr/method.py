@@ -66,6 +66,8 @@ class SsrMethod:
         found = self._hunt(frame, predicted) if choice is MdpState.CONTEXT else self._challenge(frame, sighting)
         if found:
             sighting, choice = found, MdpState.TARGET
+        if self._mdp.status is Status.LOST and choice is not MdpState.CONTEXT and self._trust.is_behind:
+            self._trust.refound = True
         state = self._mdp.advance(choice)
 
         context = None
@@ -79,11 +81,7 @@ class SsrMethod:
                 self._motion.resume(self._last.box)
             else:
                 self._motion.observe(self._last.box)
-        belief = 1 / (1 + math.exp((_TO_KEEP - sighting.evidence) / 2))
-        confidence = min(belief, 0.49) if self._mdp.unseen else max(belief, 0.5)
-        return Result(
-            self._last.box, self._mdp.status, state, confidence, Responses(sighting.detection.response, context)
-        )
+        return self._result(sighting, context)
 
     def correct(self, frame: Frame, box: Box) -> Result:
         memory = self._memory
@@ -94,6 +92,13 @@ class SsrMethod:
         self._search, self._motion = None, Motion(frame, self._parts.motion)
         self._mdp.advance(MdpState.TARGET)
         return self.first()
+
+    def _result(self, sighting: Sighting, context: ResponseMap | None) -> Result:
+        status = Status.LOST if self._trust.disowns else self._mdp.status
+        belief = 1 / (1 + math.exp((_TO_KEEP - sighting.evidence) / 2))
+        confidence = max(belief, 0.5) if status is Status.TRACKING else min(belief, 0.49)
+        responses = Responses(sighting.detection.response, context)
+        return Result(self._last.box, status, self._mdp.state, confidence, responses)
 
     def _choose(self, frame: Frame, sighting: Sighting, predicted: Box) -> MdpState:
         """The policy's action, unless the sighting fails the checks that are the same for every video."""

@@ -8,6 +8,9 @@ from .memory import Sighting, TargetMemory
 _CHECK_EVERY = 5
 _CONVINCED = 2.0
 _SUSPICIOUS = 0.0
+_DISOWNED, _MIDDLING = -4.0, 3.5
+"""A track is not reported while the snapshot's opinion is below the first, and its own evidence below the second."""
+_EVIDENCE_RATE = 0.2
 _PATIENCE = 150
 """Frames. A track that has held for this long, with no rival found, is trusted however it has changed."""
 
@@ -16,6 +19,7 @@ class Trust:
     """An adapting filter takes a slow occluder for a change of looks, and is soon sure of it. The snapshot is not."""
 
     def __init__(self, memory: TargetMemory) -> None:
+        self._recent_evidence = 5.0
         self.adopt(memory)
 
     def adopt(self, memory: TargetMemory) -> None:
@@ -23,6 +27,8 @@ class Trust:
         self.opinion = _CONVINCED
         """The snapshot's evidence for the track, when it last looked."""
         self._frames = 0
+        self.refound = False
+        """The adapting memory has since picked the target out again after losing it, which speaks for it."""
 
     @property
     def is_behind(self) -> bool:
@@ -33,9 +39,15 @@ class Trust:
     def is_suspicious(self) -> bool:
         return self.opinion < _SUSPICIOUS
 
+    @property
+    def disowns(self) -> bool:
+        """Whether the track has probably slid onto something else, although it is still the best guess."""
+        return self.opinion < _DISOWNED and self._recent_evidence < _MIDDLING and not self.refound
+
     def review(self, frame: Frame, memory: TargetMemory, sighting: Sighting) -> None:
         """Call for each sighting of the adapting `memory`."""
         self._frames += 1
+        self._recent_evidence += _EVIDENCE_RATE * (sighting.evidence - self._recent_evidence)
         if self._frames % _CHECK_EVERY == 0:
             self.opinion = self.memory.examine(frame, self.memory.filter.rescore(sighting.detection)).evidence
             if (sighting.evidence if self._frames > _PATIENCE else self.opinion) > _CONVINCED:

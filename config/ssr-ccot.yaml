@@ -61,10 +61,10 @@
     # engine.max_patch_side: 240
 
     ## Width of the wanted response peak over the box's mean side. More tolerates deformation. (0.02 to 0.5)
-    # engine.label_width: 0.1
+    # engine.label_width: 0.08333333333333333
 
     ## Weight of each new sample. More adapts sooner, and forgets the target sooner. (0.0001 to 0.5)
-    # engine.learning_rate: 0.01
+    # engine.learning_rate: 0.015
 
     ## The weight map at the box's edge. More keeps background out of the filter. (0.001 to 1)
     # engine.edge_penalty: 0.006

@@ -56,7 +56,8 @@ def _srdcf(settings: FilterSettings) -> FilterMaker:
 
 
 def _ccot(settings: DeepSettings | DeepSsrSettings) -> FilterMaker:
-    features = pixel_features(4) + cnn_features(load_backbone(settings, (8, 16)), kept=(None, None), energy=(1, 2))
+    backbone = load_backbone(settings, (4, 8, 16))
+    features = pixel_features(4) + cnn_features(backbone, kept=(None, None, None), energy=(1, 2, 3))
     return _maker(Design(features, RunningGram, gauss_newton_steps=0, first_iterations=100, scales=5), settings)
 
 
@@ -76,7 +77,8 @@ _PUBLISHED_ECO_HC = PlainSettings(
     min_patch_side=150, max_patch_side=200, label_width=1 / 16, learning_rate=0.009, edge_penalty=0.01
 )
 _SRDCF: dict[str, Any] = {"min_patch_side": 148, "max_patch_side": 196, "solver_iterations": 4}
-_DEEP: dict[str, Any] = {"search_factor": 4.5, "min_patch_side": 208, "max_patch_side": 240, "learning_rate": 0.01}
+_DEEP: dict[str, Any] = {"search_factor": 4.5, "min_patch_side": 208, "max_patch_side": 240, "learning_rate": 0.02}
+_CCOT = _DEEP | {"label_width": 1 / 12, "learning_rate": 0.015}
 _COARSE = {"min_patch_side": 208, "max_patch_side": 208, "label_width": 0.2, "learning_rate": 0.05}
 """The deep half of `ssr-fusion`: a wide label lets it tolerate what the fast half cannot."""
 
@@ -85,11 +87,11 @@ _FILTER_PRESETS: dict[str, tuple[FilterSettings, Callable[[Any], FilterMaker]]] 
     DEFAULT_PRESET: (SsrSettings(solver_iterations=2), _eco_hc),
     "ssr-fusion": (DeepSsrSettings(solver_iterations=2), _fusion),
     "ssr-dcf": (SsrSettings(**_SRDCF, update_gain=0.025), _srdcf),
-    "ssr-ccot": (DeepSsrSettings(**_DEEP, update_gain=0.025), _ccot),
+    "ssr-ccot": (DeepSsrSettings(**_CCOT, update_gain=0.025), _ccot),
     "ssr-eco": (DeepSsrSettings(**_DEEP), _eco),
     "eco-hc": (_PUBLISHED_ECO_HC, _eco_hc),
     "srdcf": (PlainSettings(**_SRDCF, update_interval=1), _srdcf),
-    "ccot": (DeepSettings(**_DEEP, update_interval=1), _ccot),
+    "ccot": (DeepSettings(**_CCOT, update_interval=1), _ccot),
     "eco": (DeepSettings(**_DEEP), _eco),
 }
 _SETTINGS: dict[str, Validated] = {name: settings for name, (settings, _) in _FILTER_PRESETS.items()}

@@ -80,7 +80,9 @@ class Tracker:
         gap = self._gap(elapsed)
         result = method.step(frame, gap)
         if elapsed and gap and last and Status.LOST not in (last.status, result.status):
-            result = dataclasses.replace(result, velocity=_velocity(last, result, elapsed))
+            # Two stamps a moment apart are a driver catching up, not a target at great speed.
+            seconds = max(elapsed, gap * median(self._periods))
+            result = dataclasses.replace(result, velocity=_velocity(last, result, seconds))
         if self._colour and image.size == image.shape[0] * image.shape[1] and result.status is Status.TRACKING:
             # The camera went monochrome, and what was learned of colour is no longer true.
             self._method = self._start(Frame(checked_image(image), self._shape, False), result.box)

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.svm import LinearSVC
 from worlds import START, TARGET, frame_of, scene, sprite, texture, view, walk
 
 from ssr_tracking_ros import Box, MdpState, Status, create_tracker
@@ -14,6 +15,7 @@ from ssr_tracking_ros.engine.filters.settings import FilterSettings
 from ssr_tracking_ros.engine.geometry import distance, overlap
 from ssr_tracking_ros.engine.ssr.mdp import Mdp
 from ssr_tracking_ros.engine.ssr.motion import CameraMotion
+from ssr_tracking_ros.engine.ssr.policy import fit_svm
 
 SLAB = texture(7, (120, 120), 9, (170, 140, 80))
 
@@ -50,6 +52,36 @@ def test_the_policy_learns_all_three_actions_from_the_first_frame(tracker):
     other.initialize(view(), (30, 30, 60, 40))
     points = np.random.default_rng(0).normal(size=(2000, 3)) * (0.5, 0.5, 4)
     assert (other.policy.classify(points) != policy.classify(points)).any()
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_svm_is_scikit_learn_s(seed):
+    random = np.random.default_rng(seed)
+    points, costs = random.normal(size=(23, 4)) * (1, 3, 5, 10), random.uniform(1, 8, 23)
+    positive = points[:, 0] + seed % 3 * random.normal(size=23) > 0
+    reference = LinearSVC(dual=False, fit_intercept=False, tol=1e-12).fit(points, positive, costs)
+    assert fit_svm(points, positive, costs) == pytest.approx(reference.coef_[0], abs=1e-4)
+
+
+@pytest.mark.parametrize("speed", [0.5, 1, 2, 4])
+def test_a_target_that_slides_behind_a_pillar_is_given_up_and_picked_up(tracker, speed):
+    pillar = Box(180, 0, 80, 240)
+    for step in range(1, round(140 / speed)):
+        truth = START.moved((speed * step, 0))
+        result = tracker.update(view((TARGET, truth), (SLAB, pillar)))
+        if truth.x > pillar.x + 4 and truth.x + truth.width < pillar.x + pillar.width:
+            assert result.status is not Status.TRACKING
+    result = [tracker.update(view((TARGET, truth), (SLAB, pillar))) for _ in range(10)][-1]
+    assert result.status is Status.TRACKING
+    assert overlap(result.box, truth) > 0.6
+
+
+def test_the_edge_of_a_pillar_is_not_trusted_however_long_the_target_stays_behind(tracker):
+    pillar = SLAB, Box(180, 0, 80, 240)
+    for step in range(1, 56):
+        tracker.update(view((TARGET, START.moved((step, 0))), pillar))
+    hidden = view(pillar)
+    assert {tracker.update(hidden).status for _ in range(250)} == {Status.LOST}
 
 
 def test_the_policy_decides_whether_to_update(tracker):

@@ -121,6 +121,11 @@ def test_a_jump_in_time_gives_no_velocity(tracker, jump):
     assert overlap(result.box, frames[-1][1]) > 0.8
 
 
+def test_two_stamps_a_moment_apart_give_no_wild_velocity(tracker):
+    for (image, _), tick in zip(walk(8, (2, 0)), (1, 2, 3, 4, 5, 5.001, 7, 8)):
+        assert 0 < tracker.update(image, tick / 30).velocity[0] < 90
+
+
 def test_the_default_needs_no_ros_or_torch_and_compiles_nothing_in_mid_stream():
     program = """
 import sys, numba, numpy as np, ssr_tracking_ros

@@ -54,7 +54,8 @@ _FIRST_DROP = Cues(0.37, 1.5, 0.28, 0.25, 0.0, 0.14, 0.08)
 """How far the cues typically settle below their values on the first frame, which matches itself perfectly."""
 _UNRELATED = 0.3
 """Any shape correlates about this well with one of a few dozen others."""
-_LEVEL_RATE = 0.05
+_LEVEL_RATES = np.array(Cues(0.05, 0.05, 0.05, 0.05, 0.05, colours=0.01, contrast=0.01))
+"""The colours' levels move slowly, or a target could slide behind something unnoticed."""
 _SHAPE_RATE = 0.1
 
 
@@ -118,7 +119,7 @@ class TargetMemory:
         self.colours.learn(sighting.colours)
         self._own.add(sighting.shape)
         self._recent = self._recent + _SHAPE_RATE * (sighting.shape - self._recent)
-        self._levels = self._levels + max(_LEVEL_RATE, 1 / (self._frames + 3)) * (sighting.cues - self._levels)
+        self._levels = self._levels + np.maximum(_LEVEL_RATES, 1 / (self._frames + 3)) * (sighting.cues - self._levels)
 
     def learn_other(self, frame: Frame, box: Box) -> None:
         self._others.add(shape_of(frame, box))

@@ -22,9 +22,9 @@ from .trust import Trust
 # Evidence, in log odds, that a sighting needs...
 _TO_KEEP = -1.5
 """...to continue a track;"""
-_TO_RESUME = -0.5, 1.0
+_TO_RESUME = -0.5, 0.6
 """...to resume it where the target should be: at first, and after a long absence;"""
-_TO_JUMP = 2.0, 0.0
+_TO_JUMP = 2.0, -0.5
 """...to count towards resuming it elsewhere. A target takes time to get far, so at first that is a look-alike;"""
 _TO_OVERRULE = 2.0
 """...beyond the trusted memory's opinion of a track, to take the track from where it is;"""
@@ -47,7 +47,10 @@ class SsrMethod:
         region = memory.first.response.region
         self._survey = Survey(frame, memory, box, region, self._tiles)
         self.policy = learn_policy(memory, SyntheticVideo(frame, box, region), settings.update_gain)
-        self._mdp = Mdp(settings.context_frames if parts.context_state else 0)
+        self._grace = settings.context_frames if parts.context_state else 0
+        self._mdp = Mdp(self._grace)
+        self._unreported = 0
+        """Frames in a row that were not TRACKING."""
         self._motion = Motion(frame, parts.motion)
         self._trust = Trust(memory)
         self._search: Search | None = None
@@ -94,7 +97,10 @@ class SsrMethod:
         return self.first()
 
     def _result(self, sighting: Sighting, context: ResponseMap | None) -> Result:
-        status = Status.LOST if self._trust.disowns else self._mdp.status
+        status = self._mdp.status
+        self._unreported = self._unreported + 1 if self._mdp.unseen or self._trust.disowns else 0
+        if self._trust.disowns and status is not Status.LOST:
+            status = Status.OCCLUDED if self._unreported <= self._grace else Status.LOST
         belief = 1 / (1 + math.exp((_TO_KEEP - sighting.evidence) / 2))
         confidence = max(belief, 0.5) if status is Status.TRACKING else min(belief, 0.49)
         responses = Responses(sighting.detection.response, context)
@@ -125,7 +131,7 @@ class SsrMethod:
         trust = self._trust
         if not self._parts.trusted_memory:
             return None
-        trust.review(frame, self._memory, sighting)
+        trust.review(frame, self._memory, sighting, self._motion.is_moving)
         if self._mdp.unseen or not trust.is_suspicious:
             self._search = None
             return None

@@ -18,6 +18,8 @@ _MIN_COHERENCE = 0.15
 _VELOCITY_RATE = 0.3
 _MOMENTUM = 0.8
 """How much of a seen target's own velocity goes into the prediction."""
+_STILL = 0.02
+"""Mean sides of the box a frame."""
 _COAST = 0.93
 """How much of its own velocity an unseen target keeps from frame to frame."""
 
@@ -91,6 +93,10 @@ class Motion:
         """The box's, in the image."""
         self._gap = 1
         self._before = self._predicted = frame.bounds
+
+    @property
+    def is_moving(self) -> bool:
+        return math.hypot(*self._velocity) > _STILL * math.sqrt(self._before.area)
 
     def predict(self, frame: Frame, before: Box, gap: int) -> Box:
         self._before = self._predicted = before

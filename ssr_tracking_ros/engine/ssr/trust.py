@@ -6,10 +6,10 @@ from ..frame import Frame
 from .memory import Sighting, TargetMemory
 
 _CHECK_EVERY = 5
-_CONVINCED = 2.0
+_CONVINCED = 3.0
 _SUSPICIOUS = 0.0
-_DISOWNED, _MIDDLING = -4.0, 3.5
-"""A track is not reported while the snapshot's opinion is below the first, and its own evidence below the second."""
+_REJECTED, _MIDDLING, _DISOWNED = -4.0, 3.5, -8.0
+"""A track is disowned at an opinion below the first while its own evidence is below the second, or below the third."""
 _EVIDENCE_RATE = 0.2
 _PATIENCE = 150
 """Frames. A track that has held for this long, with no rival found, is trusted however it has changed."""
@@ -42,13 +42,15 @@ class Trust:
     @property
     def disowns(self) -> bool:
         """Whether the track has probably slid onto something else, although it is still the best guess."""
-        return self.opinion < _DISOWNED and self._recent_evidence < _MIDDLING and not self.refound
+        return self.opinion < (_REJECTED if self._recent_evidence < _MIDDLING else _DISOWNED) and not self.refound
 
-    def review(self, frame: Frame, memory: TargetMemory, sighting: Sighting) -> None:
-        """Call for each sighting of the adapting `memory`."""
+    def review(self, frame: Frame, memory: TargetMemory, sighting: Sighting, moving: bool) -> None:
+        """Call for each sighting of the adapting `memory`; `moving` is whether it moves against the scene."""
         self._frames += 1
         self._recent_evidence += _EVIDENCE_RATE * (sighting.evidence - self._recent_evidence)
         if self._frames % _CHECK_EVERY == 0:
             self.opinion = self.memory.examine(frame, self.memory.filter.rescore(sighting.detection)).evidence
-            if (sighting.evidence if self._frames > _PATIENCE else self.opinion) > _CONVINCED:
+            # What is disowned and stands still is the edge of whatever hides the target, however long it holds.
+            proven = self._frames > _PATIENCE and (moving or not self.disowns)
+            if (sighting.evidence if proven else self.opinion) > _CONVINCED:
                 self.adopt(memory)

@@ -55,7 +55,8 @@ def test_a_cut_anywhere_gives_true_frames_or_a_refusal(files, tmp_path_factory, 
     try:
         images = images_of(path)
     except InputError as error:
-        assert share < 0.2, error
+        # The first image must be whole. SQLite puts the page that lists its first rows after six of them.
+        assert share < (0.22 if kind == "sqlite3" else 0.07), error
     else:
         assert np.array_equal(images, IMAGES[: len(images)])
 

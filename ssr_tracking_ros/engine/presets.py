@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -40,6 +40,8 @@ class DeepSsrSettings(CnnSettings, SsrSettings):
 
 
 def _maker(design: Design, settings: FilterSettings) -> Callable[[Frame, Box], CorrelationFilter]:
+    if design.scales > 1:  # SSR tries them only on TARGET frames, so it needs a cheap estimate for the rest
+        design = replace(design, scale_filter=isinstance(settings, SsrSettings))
     return functools.partial(CorrelationFilter, design=design, settings=settings)
 
 
@@ -69,7 +71,9 @@ def _eco(settings: DeepSettings | DeepSsrSettings) -> FilterMaker:
 def _fusion(settings: DeepSsrSettings) -> FilterMaker:
     features = cnn_features(load_backbone(settings, (16,)), kept=(32,), energy=(1,))
     fast = _maker(Design(), settings)
-    deep = _maker(Design(features, gauss_newton_steps=0, first_iterations=40, scales=1), settings.changed(**_COARSE))
+    deep = _maker(
+        Design(features, gauss_newton_steps=0, first_iterations=40, scale_filter=False), settings.changed(**_COARSE)
+    )
     return lambda frame, box: FusedFilter(frame, box, fast(frame, box), deep(frame, box))
 
 

@@ -46,9 +46,10 @@ class Design:
     gauss_newton_steps: int = 3
     """Of the factorised convolution, on the first frame."""
     first_iterations: int = 5
-    scales: int = 0
-    """How many sizes the filter itself tries; 0 leaves size to a scale filter."""
+    scales: int = 1
+    """How many sizes the filter itself tries."""
     scale_step: float = 1.02
+    scale_filter: bool = True
 
 
 @dataclass(frozen=True)
@@ -80,11 +81,7 @@ class CorrelationFilter:
         self._model = design.model(layout, label, penalty, design.memory(layout), problem.sample(sampler.projections))
         self._model.coefficients = coefficients
         self._model.solve(design.first_iterations)
-        self._sizer = None if design.scales else ScaleFilter(frame, box, SCALE)
-
-    @property
-    def resizes_cheaply(self) -> bool:
-        return self._sizer is not None
+        self._sizer = ScaleFilter(frame, box, SCALE) if design.scale_filter else None
 
     def snapshot(self) -> CorrelationFilter:
         twin = copy.copy(self)
@@ -107,14 +104,16 @@ class CorrelationFilter:
         peak = climb(scored.sample.score, self._layout.frequencies, *_offset(detection))[2]
         return dataclasses.replace(scored, peak=peak)
 
-    def resize(self, frame: Frame, detection: Detection) -> Detection:
-        box = detection.box
-        if self._sizer is None:
-            reach = self._design.scales // 2
+    def resize(self, frame: Frame, detection: Detection, thorough: bool = True) -> Detection:
+        box, reach = detection.box, self._design.scales // 2
+        if thorough and reach:
             steps = [self._design.scale_step**step for step in range(-reach, reach + 1) if step]
             others = [self._at_size(frame, detection, bounded_size(box, step, frame.shape)) for step in steps]
             best = max([detection, *others], key=lambda found: found.peak)
-            return dataclasses.replace(best, box=best.box.scaled((box.width / best.box.width) ** (1 - _SIZE_GAIN)))
+            box = best.box.scaled((box.width / best.box.width) ** (1 - _SIZE_GAIN))
+            detection = dataclasses.replace(best, box=box)
+        if self._sizer is None:
+            return detection
         factors, sizes = self._sizer.fit(frame, box)
         sample = dataclasses.replace(detection.sample, sizes=sizes)
         return dataclasses.replace(detection, box=bounded_size(box, factors[0], frame.shape), sample=sample)

@@ -37,8 +37,6 @@ class Pair:
 class FusedFilter:
     """Implements `interface.Filter`. The response that it shows, and its size and context, are the fast filter's."""
 
-    resizes_cheaply = True
-
     def __init__(self, frame: Frame, box: Box, fast: CorrelationFilter, deep: CorrelationFilter) -> None:
         self._fast, self._deep = fast, deep
         self._fast_level, self._deep_level = (_FIRST_SHARE * part.detect(frame, box).peak for part in (fast, deep))
@@ -63,9 +61,9 @@ class FusedFilter:
         fast, deep = _parts(detection)
         return self._verdict(Pair(self._fast.rescore(fast), deep and self._deep.rescore(deep)), detection.box)
 
-    def resize(self, frame: Frame, detection: Detection) -> Detection:
+    def resize(self, frame: Frame, detection: Detection, thorough: bool = True) -> Detection:
         fast, deep = _parts(detection)
-        fast = self._fast.resize(frame, fast)
+        fast = self._fast.resize(frame, fast, thorough)
         return dataclasses.replace(detection, box=fast.box, sample=Pair(fast, deep))
 
     def remember(self, detection: Detection) -> None:

@@ -25,10 +25,6 @@ class Detection:
 
 
 class Filter(Protocol):
-    @property
-    def resizes_cheaply(self) -> bool:
-        """False when `resize` costs several detections."""
-
     def detect(self, frame: Frame, box: Box, sweeping: bool = False) -> Detection:
         """The best place for a box of this size in the region around it. `sweeping` does not favour the centre."""
 
@@ -38,8 +34,8 @@ class Filter(Protocol):
     def rescore(self, detection: Detection) -> Detection:
         """What this filter says of the box that one of its snapshots found."""
 
-    def resize(self, frame: Frame, detection: Detection) -> Detection:
-        """The detection with its size estimated too."""
+    def resize(self, frame: Frame, detection: Detection, thorough: bool = True) -> Detection:
+        """The detection with its size estimated too. Only when `thorough` may that cost further detections."""
 
     def remember(self, detection: Detection) -> None:
         """Add the detection's box to the training samples."""

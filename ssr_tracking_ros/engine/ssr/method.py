@@ -155,9 +155,8 @@ class SsrMethod:
 
     def _learn(self, frame: Frame, sighting: Sighting, update: bool) -> Detection:
         """Settle the box of a believed sighting and remember it; with `update`, solve for the filter too."""
-        memory, detection = self._memory, sighting.detection
-        if update or memory.filter.resizes_cheaply:
-            detection = memory.filter.resize(frame, detection)
+        memory = self._memory
+        detection = memory.filter.resize(frame, sighting.detection, thorough=update)
         if self._parts.colour_guidance:
             detection = dataclasses.replace(
                 detection, box=memory.colours.recentred(frame, detection.box, Cues(*sighting.cues).apce)

@@ -90,7 +90,7 @@ class Survey:
 def look_closely(frame: Frame, memory: TargetMemory, box: Box) -> Sighting:
     """Centre and size a candidate before judging it."""
     filter = memory.filter
-    sized = filter.resize(frame, filter.detect(frame, box.centred_within(frame.bounds)))
+    sized = filter.resize(frame, filter.detect(frame, box.centred_within(frame.bounds)), thorough=False)
     return memory.examine(frame, filter.detect(frame, sized.box))
 
 

@@ -82,7 +82,7 @@ _PUBLISHED_ECO_HC = PlainSettings(
 )
 _SRDCF: dict[str, Any] = {"min_patch_side": 148, "max_patch_side": 196, "solver_iterations": 4}
 _DEEP: dict[str, Any] = {"search_factor": 4.5, "min_patch_side": 208, "max_patch_side": 240, "learning_rate": 0.02}
-_CCOT = _DEEP | {"label_width": 1 / 12, "learning_rate": 0.015}
+_CCOT: dict[str, Any] = _DEEP | {"label_width": 1 / 12, "learning_rate": 0.015}
 _COARSE = {"min_patch_side": 208, "max_patch_side": 208, "label_width": 0.2, "learning_rate": 0.05}
 """The deep half of `ssr-fusion`: a wide label lets it tolerate what the fast half cannot."""
 

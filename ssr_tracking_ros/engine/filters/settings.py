@@ -1,4 +1,4 @@
-"""The settings that every correlation filter has. The defaults are those of `eco-hc`."""
+"""The settings that every correlation filter has. Presets override some of the defaults."""
 
 from dataclasses import dataclass
 

@@ -61,13 +61,13 @@
     # engine.max_patch_side: 240
 
     ## Width of the wanted response peak over the box's mean side. More tolerates deformation. (0.02 to 0.5)
-    # engine.label_width: 0.08333333333333333
+    # engine.label_width: 0.1
 
     ## Weight of each new sample. More adapts sooner, and forgets the target sooner. (0.0001 to 0.5)
     # engine.learning_rate: 0.015
 
     ## The weight map at the box's edge. More keeps background out of the filter. (0.001 to 1)
-    # engine.edge_penalty: 0.006
+    # engine.edge_penalty: 0.02
 
     ## Solver steps for each update of the filter. (1 to 100)
     # engine.solver_iterations: 5
@@ -81,5 +81,5 @@
     ## A file with the backbone's weights. Empty: they come from the model hub, by name.
     # engine.weights: ''
 
-    ## Where the backbone runs; auto is cuda when there is a GPU. (auto, cpu, cuda)
+    ## Where the backbone and its filter run; auto is cuda when there is a GPU. (auto, cpu, cuda)
     # engine.device: auto

@@ -79,5 +79,9 @@
     ## Frames for which an unseen target is OCCLUDED before it is LOST. (0 to 1000)
     # engine.context_frames: 5
 
+    ## How far the box follows the width and height of the target's colours. 0 keeps its aspect ratio. (0 to
+    ## 1)
+    # engine.reshaping: 0.7
+
     ## The policy learns to skip updates that raise the peak by less than this share. More is faster. (0 to 1)
     # engine.update_gain: 0.015

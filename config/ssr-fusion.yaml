@@ -79,6 +79,10 @@
     ## Frames for which an unseen target is OCCLUDED before it is LOST. (0 to 1000)
     # engine.context_frames: 5
 
+    ## How far the box follows the width and height of the target's colours. 0 keeps its aspect ratio. (0 to
+    ## 1)
+    # engine.reshaping: 0.7
+
     ## The policy learns to skip updates that raise the peak by less than this share. More is faster. (0 to 1)
     # engine.update_gain: 0.015
 
@@ -88,5 +92,5 @@
     ## A file with the backbone's weights. Empty: they come from the model hub, by name.
     # engine.weights: ''
 
-    ## Where the backbone runs; auto is cuda when there is a GPU. (auto, cpu, cuda)
+    ## Where the backbone and its filter run; auto is cuda when there is a GPU. (auto, cpu, cuda)
     # engine.device: auto

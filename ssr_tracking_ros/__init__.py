@@ -4,6 +4,7 @@ from pkgutil import extend_path
 
 from .engine.errors import BoxError, ImageError, SettingError, TrackerError
 from .engine.geometry import Box
+from .engine.group import update_all
 from .engine.presets import create_tracker
 from .engine.result import MdpState, ResponseMap, Responses, Result, Status
 from .engine.tracker import Tracker
@@ -24,4 +25,5 @@ __all__ = [
     "Tracker",
     "TrackerError",
     "create_tracker",
+    "update_all",
 ]

@@ -27,7 +27,10 @@ class PlainMethod:
     def first(self) -> Result:
         return self._result(self._first, 1.0, True)
 
-    def step(self, frame: Frame, gap: int) -> Result:
+    def predict(self, frame: Frame, gap: int) -> None:
+        self._filter.expect(frame, self._box)
+
+    def step(self, frame: Frame) -> Result:
         detection = self._filter.detect(frame, self._box)
         confidence = min(max(0.5 * detection.peak / max(_SURE_SHARE * self._first.peak, 0.05), 0.0), 1.0)
         learns = confidence >= _LEARNING_CONFIDENCE

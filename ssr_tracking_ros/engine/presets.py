@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .features.blocks import cnn_features, colour_features, hog_features, pixel_features
+from .features.blocks import cnn_features, colour_features, grey_features, hog_features, pixel_features
 from .features.cnn import CnnSettings, load_backbone
 from .filters.correlation import CorrelationFilter, Design
 from .filters.fusion import FusedFilter
@@ -39,9 +39,13 @@ class DeepSsrSettings(CnnSettings, SsrSettings):
     pass
 
 
+_FINE_SCALES = 2048
+"""The scale filter's pixels, in presets that can spare the time."""
+
+
 def _maker(design: Design, settings: FilterSettings) -> Callable[[Frame, Box], CorrelationFilter]:
-    if design.scales > 1:  # SSR tries them only on TARGET frames, so it needs a cheap estimate for the rest
-        design = replace(design, scale_filter=isinstance(settings, SsrSettings))
+    if design.scales > 1:  # SSR tries them on few frames, so it needs a cheap estimate for the rest
+        design = replace(design, scale_pixels=_FINE_SCALES if isinstance(settings, SsrSettings) else 0)
     return functools.partial(CorrelationFilter, design=design, settings=settings)
 
 
@@ -50,7 +54,7 @@ def _eco_hc(settings: FilterSettings) -> FilterMaker:
 
 
 def _srdcf(settings: FilterSettings) -> FilterMaker:
-    features = hog_features(4) + pixel_features(4, grey=True) + colour_features(4)
+    features = hog_features(4) + grey_features(4) + colour_features(4)
     design = Design(
         features, RunningGram, GaussSeidelModel, gauss_newton_steps=0, first_iterations=30, scales=7, scale_step=1.01
     )
@@ -58,22 +62,21 @@ def _srdcf(settings: FilterSettings) -> FilterMaker:
 
 
 def _ccot(settings: DeepSettings | DeepSsrSettings) -> FilterMaker:
-    backbone = load_backbone(settings, (4, 8, 16))
-    features = pixel_features(4) + cnn_features(backbone, kept=(None, None, None), energy=(1, 2, 3))
-    return _maker(Design(features, RunningGram, gauss_newton_steps=0, first_iterations=100, scales=5), settings)
+    layers = cnn_features(load_backbone(settings, (4, 8, 16)), kept=(None, None, None), energy=(3, 4, 8))
+    design = Design(pixel_features(4) + layers, gauss_newton_steps=0, first_iterations=100, varied=0.3, scales=5)
+    return _maker(design, settings)
 
 
 def _eco(settings: DeepSettings | DeepSsrSettings) -> FilterMaker:
     features = hog_features(4, kept=10) + cnn_features(load_backbone(settings, (8, 16)), kept=(12, 32), energy=(1, 2))
-    return _maker(Design(features, scales=5), settings)
+    return _maker(Design(features, varied=0.3, scales=5), settings)
 
 
 def _fusion(settings: DeepSsrSettings) -> FilterMaker:
-    features = cnn_features(load_backbone(settings, (16,)), kept=(32,), energy=(1,))
-    fast = _maker(Design(), settings)
-    deep = _maker(
-        Design(features, gauss_newton_steps=0, first_iterations=40, scale_filter=False), settings.changed(**_COARSE)
-    )
+    features = cnn_features(load_backbone(settings, (8, 16)), kept=(12, 32), energy=(0.5, 1))
+    design = Design(features, gauss_newton_steps=0, first_iterations=40, varied=0.7, scale_pixels=0)
+    fast = _maker(Design(varied=0.3, scale_pixels=_FINE_SCALES), settings)
+    deep = _maker(design, settings.changed(**_TOLERANT))
     return lambda frame, box: FusedFilter(frame, box, fast(frame, box), deep(frame, box))
 
 
@@ -81,22 +84,30 @@ _PUBLISHED_ECO_HC = PlainSettings(
     min_patch_side=150, max_patch_side=200, label_width=1 / 16, learning_rate=0.009, edge_penalty=0.01
 )
 _SRDCF: dict[str, Any] = {"min_patch_side": 148, "max_patch_side": 196, "solver_iterations": 4}
-_DEEP: dict[str, Any] = {"search_factor": 4.5, "min_patch_side": 208, "max_patch_side": 240, "learning_rate": 0.02}
-_CCOT: dict[str, Any] = _DEEP | {"label_width": 1 / 12, "learning_rate": 0.015}
-_COARSE = {"min_patch_side": 208, "max_patch_side": 208, "label_width": 0.2, "learning_rate": 0.05}
-"""The deep half of `ssr-fusion`: a wide label lets it tolerate what the fast half cannot."""
+_DEEP: dict[str, Any] = {"search_factor": 4.5, "min_patch_side": 208, "max_patch_side": 240}
+_CCOT: dict[str, Any] = _DEEP | {"learning_rate": 0.015, "edge_penalty": 0.02}
+_ECO: dict[str, Any] = _DEEP | {"learning_rate": 0.02, "edge_penalty": 0.012}
+_TOLERANT = {
+    "min_patch_side": 256,
+    "max_patch_side": 256,
+    "label_width": 0.2,
+    "learning_rate": 0.02,
+    "edge_penalty": 0.02,
+}
+"""The deep half of `ssr-fusion`. A wide label lets it follow what the fast half cannot, and the strong penalty
+keeps the background out of its wide receptive fields."""
 
 DEFAULT_PRESET = "ssr-eco-hc"
 _FILTER_PRESETS: dict[str, tuple[FilterSettings, Callable[[Any], FilterMaker]]] = {
     DEFAULT_PRESET: (SsrSettings(solver_iterations=2), _eco_hc),
     "ssr-fusion": (DeepSsrSettings(solver_iterations=2), _fusion),
-    "ssr-dcf": (SsrSettings(**_SRDCF, update_gain=0.025), _srdcf),
+    "ssr-dcf": (SsrSettings(**_SRDCF, update_gain=0.03), _srdcf),
     "ssr-ccot": (DeepSsrSettings(**_CCOT, update_gain=0.025), _ccot),
-    "ssr-eco": (DeepSsrSettings(**_DEEP), _eco),
+    "ssr-eco": (DeepSsrSettings(**_ECO), _eco),
     "eco-hc": (_PUBLISHED_ECO_HC, _eco_hc),
     "srdcf": (PlainSettings(**_SRDCF, update_interval=1), _srdcf),
     "ccot": (DeepSettings(**_CCOT, update_interval=1), _ccot),
-    "eco": (DeepSettings(**_DEEP), _eco),
+    "eco": (DeepSettings(**_ECO), _eco),
 }
 _SETTINGS: dict[str, Validated] = {name: settings for name, (settings, _) in _FILTER_PRESETS.items()}
 _SETTINGS["wmil-dcf"] = WmilSettings()

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Protocol
 import numpy as np
 
 from .errors import ImageError, TrackerError
-from .frame import Frame, checked_image, has_colour
+from .frame import Frame, SharedWork, checked_image, has_colour
 from .geometry import Box, checked_box
 from .result import ResponseMap, Responses, Result, Status
 from .settings import Validated
@@ -35,8 +35,11 @@ class Method(Protocol):
     def first(self) -> Result:
         """The result for the first frame."""
 
-    def step(self, frame: Frame, gap: int) -> Result:
-        """Track into a frame `gap` frame periods after the last; 0 when time jumped."""
+    def predict(self, frame: Frame, gap: int) -> None:
+        """Decide where to look in a frame `gap` frame periods after the last; 0 when time jumped."""
+
+    def step(self, frame: Frame) -> Result:
+        """Track into the frame that `predict` was just given."""
 
     def correct(self, frame: Frame, box: Box) -> Result:
         """Take `box` as the target in this frame, and keep what was learned."""
@@ -74,21 +77,40 @@ class Tracker:
 
         `timestamp`, in seconds, gives the result a velocity and tells the tracker of dropped frames.
         """
-        method, frame = self._open(image)
+        return self.begin(image, timestamp)()
+
+    def begin(
+        self, image: np.ndarray, timestamp: float | None = None, shared: SharedWork | None = None
+    ) -> Callable[[], Result]:
+        """The first half of `update`. Call what it returns, once, before using the tracker again.
+
+        Trackers that all begin one image with one `shared`, before any goes on, share work: see `update_all`.
+        """
+        method, frame = self._open(image, shared)
         time, last = _checked_time(timestamp), self._last
         elapsed = None if time is None or self._time is None else time - self._time
         gap = self._gap(elapsed)
-        result = method.step(frame, gap)
-        if elapsed and gap and last and Status.LOST not in (last.status, result.status):
-            # Two stamps a moment apart are a driver catching up, not a target at great speed.
-            seconds = max(elapsed, gap * median(self._periods))
-            result = dataclasses.replace(result, velocity=_velocity(last, result, seconds))
-        if self._colour and image.size == image.shape[0] * image.shape[1] and result.status is Status.TRACKING:
-            # The camera went monochrome, and what was learned of colour is no longer true.
-            self._method = self._start(Frame(checked_image(image), self._shape, False), result.box)
-            self._colour = False
-        self._time, self._last = time, result
-        return _zoomed(result, frame.zoom)
+        method.predict(frame, gap)
+
+        def finish() -> Result:
+            result = method.step(frame)
+            if elapsed and gap and last and Status.LOST not in (last.status, result.status):
+                # Two stamps a moment apart are a driver catching up, not a target at great speed.
+                seconds = max(elapsed, gap * median(self._periods))
+                result = dataclasses.replace(result, velocity=_velocity(last, result, seconds))
+            if self._colour and image.size == image.shape[0] * image.shape[1] and result.status is Status.TRACKING:
+                # The camera went monochrome, and what was learned of colour is no longer true.
+                self._method = self._start(Frame(checked_image(image), self._shape, False), result.box)
+                self._colour = False
+            self._time, self._last = time, result
+            return _zoomed(result, frame.zoom)
+
+        return finish
+
+    def check(self, image: np.ndarray, timestamp: float | None = None) -> None:
+        """Raise what `update` would, and change nothing."""
+        self._open(image)
+        _checked_time(timestamp)
 
     def correct(self, image: np.ndarray, box: Iterable[float], timestamp: float | None = None) -> Result:
         """Move the track to `box`, say from a detector, without forgetting the target's looks."""
@@ -97,10 +119,10 @@ class Tracker:
         self._time, self._last = time, method.correct(frame, _scaled(checked, 1 / frame.zoom))
         return _zoomed(self._last, frame.zoom)
 
-    def _open(self, image: np.ndarray) -> tuple[Method, Frame]:
+    def _open(self, image: np.ndarray, shared: SharedWork | None = None) -> tuple[Method, Frame]:
         if self._method is None:
             raise TrackerError("the tracker has no target yet: call initialize first")
-        frame = Frame(checked_image(image), self._shape, self._colour)
+        frame = Frame(checked_image(image), self._shape, self._colour, shared)
         (rows, columns), (first_rows, first_columns) = image.shape[:2], self._shape
         if abs(rows - first_rows * frame.zoom) > 0.01 * rows + 1:
             raise ImageError(

@@ -43,6 +43,13 @@ def test_the_transitions(choices):
             run = 0
 
 
+def test_a_disowned_track_is_reported_as_unseen_while_the_mdp_follows_it():
+    mdp = Mdp(2)
+    reports = [(mdp.advance(MdpState.TARGET, disowned), mdp.status) for disowned in (True, True, True, False)]
+    statuses = Status.OCCLUDED, Status.OCCLUDED, Status.LOST, Status.TRACKING
+    assert reports == [(MdpState.TARGET, status) for status in statuses]
+
+
 def test_the_policy_learns_all_three_actions_from_the_first_frame(tracker):
     policy = tracker.policy
     played = policy.labels[: policy.played]

@@ -16,6 +16,7 @@ from .hog import hog
 class Block:
     """One feature map."""
 
+    kind: str
     cell: int
     """Its stride, in pixels of the patch."""
     kept: int | None = None
@@ -31,9 +32,14 @@ class Features:
     blocks: tuple[Block, ...]
     extract: Callable[[np.ndarray], list[np.ndarray]]
     """From a patch to a map for each block."""
+    backbone: Backbone | None = None
 
     def __add__(self, other: Features) -> Features:
-        return Features(self.blocks + other.blocks, lambda patch: self.extract(patch) + other.extract(patch))
+        return Features(
+            self.blocks + other.blocks,
+            lambda patch: self.extract(patch) + other.extract(patch),
+            self.backbone or other.backbone,
+        )
 
 
 def _single(extract: Callable[[np.ndarray, int], np.ndarray], block: Block) -> Features:
@@ -41,22 +47,26 @@ def _single(extract: Callable[[np.ndarray, int], np.ndarray], block: Block) -> F
 
 
 def hog_features(cell: int, kept: int | None = None) -> Features:
-    return _single(hog, Block(cell, kept))
+    return _single(hog, Block("hog", cell, kept))
 
 
 def colour_features(cell: int, kept: int | None = None) -> Features:
-    return _single(colour_names, Block(cell, kept))
+    return _single(colour_names, Block("colour names", cell, kept))
 
 
-def pixel_features(cell: int, grey: bool = False) -> Features:
-    """The pixels themselves."""
-    return _single(lambda patch, _: intensities(patch.mean(0)[None] if grey else patch, cell), Block(cell))
+def pixel_features(cell: int) -> Features:
+    return _single(intensities, Block("pixels", cell))
+
+
+def grey_features(cell: int) -> Features:
+    return _single(lambda patch, _: intensities(patch.mean(0)[None], cell), Block("grey", cell))
 
 
 def cnn_features(backbone: Backbone, kept: Sequence[int | None], energy: Sequence[float]) -> Features:
     """The backbone's layers, each channel less its mean over the patch, which says nothing of position."""
     layers = zip(backbone.strides, kept, backbone.centres, energy, strict=True)
     return Features(
-        tuple(Block(stride, count, centre / stride, level) for stride, count, centre, level in layers),
+        tuple(Block("cnn", stride, count, centre / stride, level) for stride, count, centre, level in layers),
         lambda patch: [layer[0] - layer[0].mean((1, 2), keepdims=True) for layer in backbone(patch[None])],
+        backbone,
     )

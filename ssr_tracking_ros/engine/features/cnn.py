@@ -7,6 +7,7 @@ import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -23,7 +24,9 @@ class CnnSettings(Validated):
     )
     weights: str = setting("", "A file with the backbone's weights. Empty: they come from the model hub, by name.")
     device: str = setting(
-        "auto", "Where the backbone runs; auto is cuda when there is a GPU.", choices=("auto", "cpu", "cuda")
+        "auto",
+        "Where the backbone and its filter run; auto is cuda when there is a GPU.",
+        choices=("auto", "cpu", "cuda"),
     )
 
 
@@ -43,6 +46,8 @@ class Backbone:
     gain: np.ndarray
     bias: np.ndarray
     """(3, 1, 1) each: the network reads RGB * gain + bias."""
+    network: Callable[[Any], Sequence[Any]]
+    """The torch module, on the device."""
     run: Callable[[np.ndarray], Sequence[np.ndarray]]
 
     def __call__(self, patches: np.ndarray) -> list[np.ndarray]:
@@ -80,4 +85,4 @@ def _load(name: str, weights: str, device: str, strides: tuple[int, ...]) -> Bac
     channels, centres = cnn_network.survey(network, strides)
     run = cnn_runtimes.onnx_runner(network, strides) if device == "cpu" else cnn_runtimes.torch_runner(network, device)
     gain, bias = (part.astype(np.float32)[:, None, None] for part in (1 / (255 * deviation), -mean / deviation))
-    return Backbone(strides, channels, centres, device, gain, bias, run)
+    return Backbone(strides, channels, centres, device, gain, bias, network, run)

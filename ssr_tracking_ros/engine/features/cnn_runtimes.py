@@ -13,6 +13,7 @@ import torch
 
 from ..errors import SettingError
 from .cnn_network import trial_input
+from .graphs import Graphed
 
 Runner = Callable[[np.ndarray], list[np.ndarray]]
 
@@ -52,10 +53,5 @@ def onnx_runner(network: torch.nn.Module, strides: tuple[int, ...]) -> Runner:
 
 
 def torch_runner(network: torch.nn.Module, device: str) -> Runner:
-    network.to(device)
-
-    def run(images: np.ndarray) -> list[np.ndarray]:
-        with torch.inference_mode():
-            return [found.cpu().numpy() for found in network(torch.from_numpy(images).to(device))]
-
-    return run
+    graphed = Graphed(network.to(device), device)
+    return lambda images: [found.cpu().numpy() for found in graphed(torch.from_numpy(images))]

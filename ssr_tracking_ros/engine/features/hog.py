@@ -5,9 +5,10 @@ import numpy as np
 from ..compiled import kernel
 
 HOG_CHANNELS = 31
-_BINS = 18
-_CLIP = np.float32(0.2)
-_BORDERS = tuple(np.float32(np.tan(np.radians(degrees))) for degrees in (10, 30, 50, 70))
+BINS = 18
+CLIP = np.float32(0.2)
+TEXTURE_GAIN = np.float32(0.2357)
+BORDERS = tuple(np.float32(np.tan(np.radians(degrees))) for degrees in (10, 30, 50, 70))
 """Slopes at which the nearest of the orientations 0, 20, 40, 60 and 80 degrees changes."""
 
 
@@ -42,10 +43,10 @@ def _gradients(patch: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         for i in range(inner):
             dx, dy = right[i] - left[i], below[i] - plane[i]
             run, rise = abs(dx), abs(dy)
-            step = np.int32(rise > run * _BORDERS[0]) + np.int32(rise > run * _BORDERS[1])
-            step += np.int32(rise > run * _BORDERS[2]) + np.int32(rise > run * _BORDERS[3])
+            step = np.int32(rise > run * BORDERS[0]) + np.int32(rise > run * BORDERS[1])
+            step += np.int32(rise > run * BORDERS[2]) + np.int32(rise > run * BORDERS[3])
             step = 9 - step if dx < 0 else step
-            step = _BINS - step if dy < 0 and step > 0 else step
+            step = BINS - step if dy < 0 and step > 0 else step
             energy, best, held = dx * dx + dy * dy, strength[i], bins[i]
             bins[i] = np.uint8(step) if energy > best else held
             strength[i] = max(energy, best)
@@ -64,9 +65,9 @@ def _histograms(magnitude: np.ndarray, orientation: np.ndarray, rows: int, colum
     slot, share = np.empty(columns, np.uint32), np.empty(columns, np.float32)
     for x in range(columns):
         position = min(max((x + 0.5) / cell - 0.5, 0.0), wide - 1.0)
-        slot[x], share[x] = int(position) * _BINS, position - int(position)
-    line = np.zeros(wide * _BINS, np.complex64)  # the real part is a cell's, the imaginary its neighbour's
-    votes = np.zeros((high + 1, wide * _BINS * 2), np.float32)
+        slot[x], share[x] = int(position) * BINS, position - int(position)
+    line = np.zeros(wide * BINS, np.complex64)  # the real part is a cell's, the imaginary its neighbour's
+    votes = np.zeros((high + 1, wide * BINS * 2), np.float32)
     split = (1 - share + 1j * share).astype(np.complex64)
     pairs = line.view(np.float32)
     for y in range(1, rows - 1):
@@ -79,10 +80,10 @@ def _histograms(magnitude: np.ndarray, orientation: np.ndarray, rows: int, colum
             upper[i] += pairs[i] - down * pairs[i]
             lower[i] += down * pairs[i]
             pairs[i] = 0
-    out = np.empty((_BINS, high * wide), np.float32)
-    cells = votes.reshape(high + 1, wide, _BINS, 2)
+    out = np.empty((BINS, high * wide), np.float32)
+    cells = votes.reshape(high + 1, wide, BINS, 2)
     for y in range(high):
-        for b in range(_BINS):
+        for b in range(BINS):
             carried = np.float32(0)
             for x in range(wide):
                 out[b, y * wide + x] = cells[y, x, b, 0] + carried
@@ -112,13 +113,13 @@ def _normalise(histograms: np.ndarray, out: np.ndarray) -> None:
     for corner in range(4):
         gain = blocks[corner // 2 : corner // 2 + high, corner % 2 : corner % 2 + wide].copy().ravel()
         texture = flat[27 + corner]
-        for b in range(_BINS):
+        for b in range(BINS):
             values, total = histograms[b], flat[b]
             for i in range(size):
-                clipped = min(values[i] * gain[i], _CLIP)
+                clipped = min(values[i] * gain[i], CLIP)
                 total[i] += np.float32(0.5) * clipped
-                texture[i] += np.float32(0.2357) * clipped
+                texture[i] += TEXTURE_GAIN * clipped
         for b in range(9):
-            values, total = unsigned[b], flat[_BINS + b]
+            values, total = unsigned[b], flat[BINS + b]
             for i in range(size):
-                total[i] += np.float32(0.5) * min(values[i] * gain[i], _CLIP)
+                total[i] += np.float32(0.5) * min(values[i] * gain[i], CLIP)

@@ -5,25 +5,26 @@ from __future__ import annotations
 import copy
 import dataclasses
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..features.blocks import Features, colour_features, hog_features
+from ..features.variants import variants
 from ..frame import Frame
 from ..geometry import Box, bounded_size
 from ..result import ResponseMap
-from .conjugate_gradient import conjugate_gradient
+from .core import Core, HostCore, Sample
 from .factorisation import Factorisation
 from .interface import Detection
 from .localisation import climb, grid_offsets, response_at, response_values
 from .mixture import SampleMixture
 from .model import Memory, Model
-from .sampling import Sampler, without
+from .sampling import Sampler
 from .scale import SCALE, ScaleFilter
 from .settings import FilterSettings
-from .spectra import Layout
+from .spectra import SWEEP_TAPER, Layout
 from .weights import Penalty, weight_map
 
 _FLOOR = 1e-4
@@ -31,8 +32,6 @@ _FLOOR = 1e-4
 _GAUSS_NEWTON_ITERATIONS = 15
 _SIZE_GAIN = 0.7
 """How much of the step to the best of several sizes is taken; their peaks differ by little more than noise."""
-_SWEEP_TAPER = 0.3
-_CONTEXT_ITERATIONS = 3
 _CONTEXT_HOLE = 1.5
 
 
@@ -46,19 +45,13 @@ class Design:
     gauss_newton_steps: int = 3
     """Of the factorised convolution, on the first frame."""
     first_iterations: int = 5
+    varied: float = 0.0
+    """The share of the first memory that goes to mirrored, blurred and turned copies of the first patch."""
     scales: int = 1
     """How many sizes the filter itself tries."""
     scale_step: float = 1.02
-    scale_filter: bool = True
-
-
-@dataclass(frozen=True)
-class Sample:
-    maps: list[np.ndarray]
-    spectrum: np.ndarray
-    score: np.ndarray
-    sizes: tuple[np.ndarray, float] | None = None
-    """The scale filter's sample, once the size was estimated."""
+    scale_pixels: int = 768
+    """The size of the scale filter's template; 0 for no scale filter."""
 
 
 class CorrelationFilter:
@@ -66,52 +59,40 @@ class CorrelationFilter:
 
     def __init__(self, frame: Frame, box: Box, design: Design, settings: FilterSettings) -> None:
         self._design, self._settings = design, settings
-        self._sampler = sampler = Sampler(frame, box, design.features, settings)
-        self._layout = layout = sampler.layout
-        label = layout.label(settings.label_width * math.sqrt(math.prod(sampler.target_share)))
-        penalty, self._context_penalty = (
-            Penalty(layout, weight_map(sampler.target_share, _FLOOR, settings.edge_penalty, context))
-            for context in (False, True)
-        )
-        problem, coefficients = Factorisation(sampler.first, layout, label, penalty), layout.zeros()
-        for _ in range(design.gauss_newton_steps):
-            coefficients, sampler.projections = problem.improve(
-                coefficients, sampler.projections, _GAUSS_NEWTON_ITERATIONS
-            )
-        self._model = design.model(layout, label, penalty, design.memory(layout), problem.sample(sampler.projections))
-        self._model.coefficients = coefficients
-        self._model.solve(design.first_iterations)
-        self._sizer = ScaleFilter(frame, box, SCALE) if design.scale_filter else None
+        self._sampler = Sampler(frame, box, design.features, settings)
+        self._layout = self._sampler.layout
+        self._core = _moved(frame, first_core(frame, box, self._sampler, design, settings))
+        self._sizer = ScaleFilter(frame, box, SCALE, design.scale_pixels) if design.scale_pixels else None
 
     def snapshot(self) -> CorrelationFilter:
         twin = copy.copy(self)
-        twin._model, twin._sizer = self._model.copy(), copy.copy(self._sizer)
+        twin._core, twin._sizer = self._core.copy(), copy.copy(self._sizer)
         return twin
 
-    def detect(self, frame: Frame, box: Box, sweeping: bool = False) -> Detection:
-        region = self._sampler.region(box)
-        maps = self._sampler.maps(frame, region)
-        spectrum = self._layout.transform(maps, _SWEEP_TAPER if sweeping else 1.0)
-        unplaced = self._respond(maps, spectrum, self._model.coefficients, region, box)
-        return self._climb(unplaced, unplaced.response.values)
+    def expect(self, frame: Frame, box: Box, thorough: bool = True) -> None:
+        self._core.expect(frame, self._sampler.region(box))
+
+    def detect(self, frame: Frame, box: Box, thorough: bool = True) -> Detection:
+        return self._best_place(self._core.observe(frame, [self._sampler.region(box)])[0], box)
+
+    def sweep(self, frame: Frame, boxes: Sequence[Box]) -> list[Detection]:
+        samples = self._core.observe(frame, [self._sampler.region(box) for box in boxes], SWEEP_TAPER)
+        return [self._best_place(sample, box) for sample, box in zip(samples, boxes, strict=True)]
 
     def locate(self, detection: Detection, bias: np.ndarray) -> Detection:
         return self._climb(detection, detection.response.values + bias)
 
     def rescore(self, detection: Detection) -> Detection:
-        sample, region = detection.sample, detection.response.region
-        scored = self._respond(sample.maps, sample.spectrum, self._model.coefficients, region, detection.box)
+        scored = self._unplaced(
+            dataclasses.replace(detection.sample, score=self._core.score(detection.sample)), detection.box
+        )
         peak = climb(scored.sample.score, self._layout.frequencies, *_offset(detection))[2]
         return dataclasses.replace(scored, peak=peak)
 
     def resize(self, frame: Frame, detection: Detection, thorough: bool = True) -> Detection:
-        box, reach = detection.box, self._design.scales // 2
-        if thorough and reach:
-            steps = [self._design.scale_step**step for step in range(-reach, reach + 1) if step]
-            others = [self._at_size(frame, detection, bounded_size(box, step, frame.shape)) for step in steps]
-            best = max([detection, *others], key=lambda found: found.peak)
-            box = best.box.scaled((box.width / best.box.width) ** (1 - _SIZE_GAIN))
-            detection = dataclasses.replace(best, box=box)
+        if thorough and self._design.scales > 1:
+            detection = self._best_size(frame, detection)
+        box = detection.box
         if self._sizer is None:
             return detection
         factors, sizes = self._sizer.fit(frame, box)
@@ -120,29 +101,17 @@ class CorrelationFilter:
 
     def remember(self, detection: Detection) -> None:
         sample: Sample = detection.sample
-        self._model.add(self._layout.shifted(sample.spectrum, _offset(detection)), self._settings.learning_rate)
+        self._core.add(sample, _offset(detection), self._settings.learning_rate)
         if self._sizer and sample.sizes:
             self._sizer.learn(sample.sizes)
 
     def learn_target(self) -> None:
-        self._model.solve(self._settings.solver_iterations)
+        self._core.solve()
 
     def follow_context(self, previous: Detection, current: Detection) -> Detection:
-        layout, penalty = self._layout, self._context_penalty
-        maps = without(previous.sample.maps, previous.response.region, previous.box.scaled(_CONTEXT_HOLE))
-        sample = layout.shifted(layout.transform(maps), _offset(previous))
-        coefficients, _ = conjugate_gradient(
-            lambda trial: layout.correlate(sample, layout.score(sample, trial)) + penalty(trial),
-            layout.correlate(sample, self._model.label),
-            (sample * sample).sum(0) + penalty.diagonal,
-            layout.zeros(),
-            _CONTEXT_ITERATIONS,
-        )
-        # Scaled so that an unchanged context peaks at 1.
-        coefficients /= max(response_at(layout.score(sample, coefficients), layout.frequencies, 0.0, 0.0), 1e-6)
-        now = current.sample
-        unplaced = self._respond(now.maps, now.spectrum, coefficients, current.response.region, previous.box)
-        return self._climb(unplaced, unplaced.response.values)
+        hole = previous.box.scaled(_CONTEXT_HOLE)
+        score = self._core.context_score(previous.sample, _offset(previous), hole, current.sample)
+        return self._best_place(dataclasses.replace(current.sample, score=score), previous.box)
 
     def value_at(self, detection: Detection) -> float:
         """The detection's response at its box, which need not be a peak."""
@@ -150,27 +119,31 @@ class CorrelationFilter:
 
     def plus(self, detection: Detection, coarser: Detection, weight: float) -> Detection:
         """With the response of another filter to the same region added."""
-        waves, score = self._layout.frequencies, detection.sample.score.copy()
+        score = detection.sample.score.copy()
         other = coarser.sample.score[:, : score.shape[1]]
         score[:, : other.shape[1]] += weight * other
-        response = ResponseMap(response_values(score, waves, len(detection.response.values)), detection.response.region)
-        return dataclasses.replace(
-            detection, response=response, sample=dataclasses.replace(detection.sample, score=score)
-        )
+        return self._unplaced(dataclasses.replace(detection.sample, score=score), detection.box)
 
-    def _at_size(self, frame: Frame, detection: Detection, box: Box) -> Detection:
-        """The same peak at another size, from the same centre, or the window would favour the second look."""
-        found = self.detect(frame, Box.around(detection.response.region.centre, box.size))
-        start = _offset(dataclasses.replace(found, box=box))
-        return _placed(found, *climb(found.sample.score, self._layout.frequencies, *start))
+    def _best_size(self, frame: Frame, detection: Detection) -> Detection:
+        """Follow the same peak at other sizes, from the same centre, or the window would favour the second look."""
+        box, reach = detection.box, self._design.scales // 2
+        steps = [self._design.scale_step**step for step in range(-reach, reach + 1) if step]
+        boxes = [bounded_size(box, step, frame.shape) for step in steps]
+        regions = [self._sampler.region(Box.around(detection.response.region.centre, one.size)) for one in boxes]
+        best = detection
+        for sized, sample in zip(boxes, self._core.observe(frame, regions), strict=True):
+            x, y, peak = climb(sample.score, self._layout.frequencies, *_place_in(sample.region, sized))
+            if peak > best.peak:
+                best = _placed(self._unplaced(sample, sized), x, y, peak)
+        return dataclasses.replace(best, box=best.box.scaled((box.width / best.box.width) ** (1 - _SIZE_GAIN)))
 
-    def _respond(
-        self, maps: list[np.ndarray], spectrum: np.ndarray, coefficients: np.ndarray, region: Box, box: Box
-    ) -> Detection:
-        layout = self._layout
-        score = layout.score(spectrum, coefficients)
-        values = response_values(score, layout.frequencies, 2 * layout.radius + 1)
-        return Detection(box, 0.0, ResponseMap(values, region), Sample(maps, spectrum, score))
+    def _unplaced(self, sample: Sample, box: Box) -> Detection:
+        values = response_values(sample.score, self._layout.frequencies, 2 * self._layout.radius + 1)
+        return Detection(box, 0.0, ResponseMap(values, sample.region), sample)
+
+    def _best_place(self, sample: Sample, box: Box) -> Detection:
+        unplaced = self._unplaced(sample, box)
+        return self._climb(unplaced, unplaced.response.values)
 
     def _climb(self, detection: Detection, ranking: np.ndarray) -> Detection:
         grid = grid_offsets(len(ranking))
@@ -178,10 +151,45 @@ class CorrelationFilter:
         return _placed(detection, *climb(detection.sample.score, self._layout.frequencies, grid[column], grid[row]))
 
 
+def first_core(frame: Frame, box: Box, sampler: Sampler, design: Design, settings: FilterSettings) -> HostCore:
+    """Learn the projections and the filter from the first frame."""
+    layout = sampler.layout
+    label = layout.label(settings.label_width * math.sqrt(math.prod(sampler.target_share)))
+    penalty, context_penalty = (
+        Penalty(layout, weight_map(sampler.target_share, _FLOOR, settings.edge_penalty, context))
+        for context in (False, True)
+    )
+    problem, coefficients = Factorisation(sampler.first, layout, label, penalty), layout.zeros()
+    for _ in range(design.gauss_newton_steps):
+        coefficients, sampler.projections = problem.improve(coefficients, sampler.projections, _GAUSS_NEWTON_ITERATIONS)
+    model = design.model(layout, label, penalty, design.memory(layout), problem.sample(sampler.projections))
+    model.coefficients = coefficients
+    if design.varied:
+        patches = variants(sampler.patch(frame, sampler.region(box)))
+        share = design.varied / len(patches)
+        for count, patch in enumerate(patches, 1):
+            model.memory.add(layout.transform(sampler.maps(patch)), share / (1 - design.varied + count * share))
+    model.solve(design.first_iterations)
+    return HostCore(sampler, model, context_penalty, settings.solver_iterations)
+
+
+def _moved(frame: Frame, host: HostCore) -> Core:
+    """To the device that runs its backbone."""
+    backbone = host.sampler.features.backbone
+    if backbone is None or backbone.device == "cpu":
+        return host
+    from .card.core import CardCore
+
+    return CardCore(frame, host, backbone.device)
+
+
 def _offset(detection: Detection) -> tuple[float, float]:
-    """Where the box is in its region, in the region's sides from its centre."""
-    region = detection.response.region
-    (x, y), (middle_x, middle_y) = detection.box.centre, region.centre
+    return _place_in(detection.response.region, detection.box)
+
+
+def _place_in(region: Box, box: Box) -> tuple[float, float]:
+    """In the region's sides from its centre."""
+    (x, y), (middle_x, middle_y) = box.centre, region.centre
     return (x - middle_x) / region.width, (y - middle_y) / region.height
 
 

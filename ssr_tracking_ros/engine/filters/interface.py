@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -22,11 +23,19 @@ class Detection:
     """What the filter saw; only the filter that made it, and its snapshots, can read it."""
     support: float = 0.0
     """Evidence for the box, in log odds, from a second opinion that the filter took."""
+    distinction: float = 0.0
+    """Further evidence, from how clearly that opinion singles the box out. It counts only for an unseen target."""
 
 
 class Filter(Protocol):
-    def detect(self, frame: Frame, box: Box, sweeping: bool = False) -> Detection:
-        """The best place for a box of this size in the region around it. `sweeping` does not favour the centre."""
+    def expect(self, frame: Frame, box: Box, thorough: bool = True) -> None:
+        """A hint that `detect` will be called with these, which lets several targets share one batch."""
+
+    def detect(self, frame: Frame, box: Box, thorough: bool = True) -> Detection:
+        """The best place for a box of this size in the region around it. Unless `thorough`, it may save work."""
+
+    def sweep(self, frame: Frame, boxes: Sequence[Box]) -> list[Detection]:
+        """As `detect` for each box, but without favouring the region's centre."""
 
     def locate(self, detection: Detection, bias: np.ndarray) -> Detection:
         """The peak that is highest once `bias`, shaped like the response, is added."""

@@ -13,9 +13,9 @@ from .weights import Penalty
 
 M = TypeVar("M", bound="Model")
 
-_OWN_ENERGY = 0.75
-_PENALTY_SHARE = 0.25
-_FORGETTING = 50
+OWN_ENERGY = 0.75
+PENALTY_SHARE = 0.25
+FORGETTING = 50
 
 
 class Memory(Protocol):
@@ -37,7 +37,7 @@ class Model:
         memory.add(first, 1.0)
         self._newest, self._rate = first, 0.0
         self._energy = (first * first).sum(0)
-        self._momentum: Momentum | None = None
+        self.momentum: Momentum | None = None
 
     def copy(self: M) -> M:
         twin = copy.copy(self)
@@ -50,18 +50,18 @@ class Model:
 
     def solve(self, iterations: int) -> None:
         self._energy = self._energy + self._rate * ((self._newest * self._newest).sum(0) - self._energy)
-        self.coefficients, self._momentum = conjugate_gradient(
+        self.coefficients, self.momentum = conjugate_gradient(
             lambda trial: self.memory.normal(trial) + self.penalty(trial),
             self.layout.correlate(self.memory.mean_sample(), self.label),
             preconditioner(self.layout, self._energy, self.penalty),
             self.coefficients,
             iterations,
-            self._momentum,
-            (1 - self._rate) ** _FORGETTING,
+            self.momentum,
+            (1 - self._rate) ** FORGETTING,
         )
 
 
 def preconditioner(layout: Layout, energy: np.ndarray, penalty: Penalty) -> np.ndarray:
     """A smoothed diagonal of the normal equations, from each coefficient's mean `energy` in the samples."""
-    blocks = [_OWN_ENERGY * block + (1 - _OWN_ENERGY) * block.mean(0) for block in layout.blocks(energy)]
-    return (1 - _PENALTY_SHARE) * np.concatenate(blocks, axis=None) + _PENALTY_SHARE * penalty.diagonal
+    blocks = [OWN_ENERGY * block + (1 - OWN_ENERGY) * block.mean(0) for block in layout.blocks(energy)]
+    return (1 - PENALTY_SHARE) * np.concatenate(blocks, axis=None) + PENALTY_SHARE * penalty.diagonal

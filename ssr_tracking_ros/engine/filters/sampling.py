@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 
@@ -23,12 +22,12 @@ class Sampler:
     """The patch geometry and the projections of one track, fixed on its first frame."""
 
     def __init__(self, frame: Frame, box: Box, features: Features, settings: FilterSettings) -> None:
-        self._features = features
+        self.features = features
         side = max(settings.search_factor * math.sqrt(box.area), _LEAST_REACH * max(box.size))
         self.target_share = box.width / side, box.height / side
         stride = math.lcm(*(block.cell for block in features.blocks))
-        self._side = stride * round(min(max(side, settings.min_patch_side), settings.max_patch_side) / stride)
-        maps = self._extract(frame, self.region(box))
+        self.side = stride * round(min(max(side, settings.min_patch_side), settings.max_patch_side) / stride)
+        maps = features.extract(self.patch(frame, self.region(box)))
         maps = [plain * _gain(plain, block) for plain, block in zip(maps, features.blocks, strict=True)]
         self.projections = [
             principal_components(plain, block.kept) if block.kept else np.eye(len(plain), dtype=np.float32)
@@ -43,30 +42,24 @@ class Sampler:
     def region(self, box: Box) -> Box:
         return Box.around(box.centre, (box.width / self.target_share[0], box.height / self.target_share[1]))
 
-    def maps(self, frame: Frame, region: Box) -> list[np.ndarray]:
-        """The region's normalised and projected feature maps."""
-        parts = zip(self._extract(frame, region), self.projections, self._features.blocks, strict=True)
+    def patch(self, frame: Frame, region: Box) -> np.ndarray:
+        return frame.patch(region, (self.side, self.side))
+
+    def maps(self, patch: np.ndarray) -> list[np.ndarray]:
+        """The patch's normalised and projected feature maps."""
+        parts = zip(self.features.extract(patch), self.projections, self.features.blocks, strict=True)
         return [
             project(plain, projection * _gain(plain, block)) if block.kept else plain * _gain(plain, block)
             for plain, projection, block in parts
         ]
 
-    def _extract(self, frame: Frame, region: Box) -> list[np.ndarray]:
-        return self._features.extract(frame.patch(region, (self._side, self._side)))
 
-
-def without(maps: Sequence[np.ndarray], region: Box, hole: Box) -> list[np.ndarray]:
-    """The maps of a region, with the cells that touch `hole` set to their channel's mean."""
-    blanked = []
-    for features in maps:
-        cells = features.shape[-1]
-        part = Box(*np.subtract(hole, (region.x, region.y, 0, 0)) * cells / np.tile(region.size, 2)).clipped(
-            (cells, cells)
-        )
-        copy = features - features.mean((1, 2), keepdims=True)
-        copy[:, int(part.y) : math.ceil(part.y + part.height), int(part.x) : math.ceil(part.x + part.width)] = 0
-        blanked.append(copy)
-    return blanked
+def cells_outside(hole: Box, region: Box, cells: int) -> np.ndarray:
+    """A mask of a map of `region`: 0 for the cells that touch `hole`, and 1 for the rest."""
+    part = Box(*np.subtract(hole, (region.x, region.y, 0, 0)) * cells / np.tile(region.size, 2)).clipped((cells, cells))
+    mask = np.ones((cells, cells), np.float32)
+    mask[int(part.y) : math.ceil(part.y + part.height), int(part.x) : math.ceil(part.x + part.width)] = 0
+    return mask
 
 
 def _gain(features: np.ndarray, block: Block) -> float:

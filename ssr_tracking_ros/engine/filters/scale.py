@@ -11,7 +11,6 @@ from ..features.hog import hog_batch
 from ..frame import Frame
 from ..geometry import Box
 
-_AREA = 768
 _CELL = 4
 _RIDGE = 0.01
 _RATE = 0.025
@@ -35,9 +34,10 @@ ASPECT = Axis(9, (0.04, -0.04), 0.8)
 
 
 class ScaleFilter:
-    def __init__(self, frame: Frame, box: Box, axis: Axis) -> None:
+    def __init__(self, frame: Frame, box: Box, axis: Axis, pixels: int = 768) -> None:
+        """Each size is resampled to at most about this many `pixels`."""
         self._axis = axis
-        shrink = min(1.0, np.sqrt(_AREA / box.area))
+        shrink = min(1.0, np.sqrt(pixels / box.area))
         rows, columns = (max(2, round(side * shrink / _CELL)) * _CELL for side in (box.height, box.width))
         self._shape = rows, columns
         steps = np.arange(axis.samples) - axis.samples // 2

@@ -19,6 +19,8 @@ import numpy as np
 
 from ..compiled import kernel
 
+SWEEP_TAPER = 0.3
+"""The window for a search that should not favour the centre."""
 _CUBIC = -0.75
 
 
@@ -42,7 +44,7 @@ def interpolation_spectrum(omega: np.ndarray) -> np.ndarray:
 
 
 @functools.cache
-def _analysis(cells: int, lead: float, taper: float) -> np.ndarray:
+def analysis(cells: int, lead: float, taper: float) -> np.ndarray:
     """Cosine rows over sine rows of the transform along one axis, with window and interpolation folded in.
 
     At these sizes two small matrix products beat an FFT, and any number of cells is as fast as any other.
@@ -60,7 +62,7 @@ class Layout:
 
     def __init__(self, shapes: Sequence[tuple[int, int]], leads: Sequence[float]) -> None:
         """For each map: its number of channels and side in cells; and where in its cell a value is centred."""
-        self._leads = leads
+        self.leads, self.cells = leads, [cells for _, cells in shapes]
         channels = [count for count, _ in shapes]
         self.radii = [(cells - 1) // 2 for _, cells in shapes]
         self.radius = max(self.radii)
@@ -85,8 +87,8 @@ class Layout:
     def transform(self, maps: Sequence[np.ndarray], taper: float = 1.0) -> np.ndarray:
         """The spectrum of windowed feature maps. A `taper` of 1 is a Hann window; less leaves a flat top."""
         out = np.empty((2, self.size), np.float32)
-        for features, lead, starts in zip(maps, self._leads, self.block_starts, strict=True):
-            basis = _analysis(features.shape[-1], lead, taper)
+        for features, lead, starts in zip(maps, self.leads, self.block_starts, strict=True):
+            basis = analysis(features.shape[-1], lead, taper)
             _combine(basis @ features @ basis.T, self.frequencies, starts, out)
         return out
 

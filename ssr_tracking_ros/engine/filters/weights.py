@@ -10,7 +10,7 @@ from ..compiled import kernel
 from .spectra import Layout
 
 _SPARSITY = 0.05
-_REACH = 4
+REACH = 4
 """A parabola's fifth Fourier coefficient is always under the sparsity threshold."""
 _ROOT_TWO = np.float32(np.sqrt(2))
 
@@ -21,23 +21,23 @@ def weight_map(target_share: Sequence[float], floor: float, edge: float, context
     The target's map (Eq. 4) is `floor` at the centre and `edge` at the middle of the box's sides; the
     box's width and height are `target_share` of the patch. The context's (Eq. 6) is that upside down.
     """
-    k = np.arange(-_REACH, _REACH + 1)
+    k = np.arange(-REACH, REACH + 1)
     parabola = np.where(k == 0, 1 / 12, (-1.0) ** k / (2 * np.pi**2 * np.maximum(k**2, 1)))
     along_x, along_y = (4 * (edge - floor) / share**2 for share in target_share)
     coefficients = np.zeros((len(k), len(k)))
-    coefficients[_REACH] += along_x * parabola
-    coefficients[:, _REACH] += along_y * parabola
+    coefficients[REACH] += along_x * parabola
+    coefficients[:, REACH] += along_y * parabola
     if context:
         coefficients *= -1
-        coefficients[_REACH, _REACH] += (along_x + along_y) / 4
+        coefficients[REACH, REACH] += (along_x + along_y) / 4
     coefficients[np.abs(coefficients) < _SPARSITY * np.abs(coefficients).max()] = 0
-    coefficients[_REACH, _REACH] += floor - rendered(coefficients, 64).min()
+    coefficients[REACH, REACH] += floor - rendered(coefficients, 64).min()
     return coefficients
 
 
 def rendered(coefficients: np.ndarray, side: int) -> np.ndarray:
     """A weight map on a grid whose point `side // 2` is the patch's centre."""
-    waves = np.cos(2 * np.pi * np.outer(np.arange(side) / side - 0.5, np.arange(-_REACH, _REACH + 1)))
+    waves = np.cos(2 * np.pi * np.outer(np.arange(side) / side - 0.5, np.arange(-REACH, REACH + 1)))
     values: np.ndarray = waves @ coefficients @ waves.T
     return values
 
@@ -50,7 +50,7 @@ class Penalty:
     """
 
     def __init__(self, layout: Layout, coefficients: np.ndarray) -> None:
-        side = len(coefficients)
+        self.weights, side = coefficients, len(coefficients)
         squared = np.zeros((2 * side - 1, 2 * side - 1))
         for y, x in zip(*np.nonzero(coefficients), strict=True):
             squared[y : y + side, x : x + side] += coefficients[y, x] * coefficients

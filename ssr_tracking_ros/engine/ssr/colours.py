@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Sequence
-from statistics import median
 
 import cv2
 import numpy as np
@@ -18,11 +17,6 @@ _SIDE = 40
 """Of the patch that covers twice the box."""
 _RATE = 0.015
 _BLOB_ODDS = 0.4
-_PULL = 0.7
-_SHARP = 4.0
-"""The log APCE above which the filter is sure of a rigid target."""
-_VAGUE, _CLEAR = 0.35, 0.65
-"""Contrasts at which a blob begins to pull the box, and pulls it fully."""
 
 
 @functools.cache
@@ -105,7 +99,6 @@ class ColourModel:
     def __init__(self, frame: Frame, box: Box) -> None:
         self._histograms = histograms(frame, box)
         self.learn(self._histograms)
-        self._first_edges = self._find_blob(frame, box)[0]
 
     def learn(self, seen: np.ndarray) -> None:
         self._histograms, self._odds = _blend(self._histograms, seen)
@@ -124,20 +117,8 @@ class ColourModel:
         window = int(0.4 * size[0] * columns / region.width) * 2 + 1, int(0.4 * size[1] * rows / region.height) * 2 + 1
         return cv2.blur(self._odds_map(frame, region, (rows, columns)), window)
 
-    def recentred(self, frame: Frame, box: Box, sharpness: float) -> Box:
-        """Drawn towards the blob of the target's colours, which undoes the filter's drift on a target that deforms."""
-        if not frame.colour or box.share_in_view(frame.shape) < 0.95:  # grey levels and repeated edges mislead
-            return box
-        edges, contrast = self._find_blob(frame, box)
-        pull = _PULL * min(max((contrast - _VAGUE) / (_CLEAR - _VAGUE), 0.0), 1.0)
-        left, top, right, bottom = (edges - self._first_edges).tolist()
-        # Drift moves two opposite edges the same way, and an occluder moves only one. One is enough only
-        # where the filter is unsure, since a target that deforms is lopsided too.
-        lopsided = min(max(_SHARP - sharpness, 0.0), 1.0)
-        x, y = (pull * median((a, b, lopsided * (a + b) / 2)) for a, b in ((left, right), (top, bottom)))
-        return box.moved((x * box.width, y * box.height))
-
-    def _find_blob(self, frame: Frame, box: Box) -> tuple[np.ndarray, float]:
+    def blob(self, frame: Frame, box: Box) -> tuple[np.ndarray, float]:
+        """The edges and the contrast of the patch of the target's colours at the box; see `_blob`."""
         return _blob(self._odds_map(frame, box.scaled(2), (_SIDE, _SIDE)))
 
     def _odds_map(self, frame: Frame, region: Box, shape: tuple[int, int]) -> np.ndarray:

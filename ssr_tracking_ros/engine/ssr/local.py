@@ -27,9 +27,9 @@ def _costs(side: int) -> np.ndarray:
     return (_DISTANCE_COST * np.hypot(offsets[:, None], offsets)).astype(np.float32)
 
 
-def look(frame: Frame, memory: TargetMemory, box: Box, by_colour: bool) -> Sighting:
+def look(frame: Frame, memory: TargetMemory, box: Box, by_colour: bool, thorough: bool = True) -> Sighting:
     """The best peak around `box`. Colour and nearness choose between peaks; they do not move one."""
-    detection = memory.filter.detect(frame, box.centred_within(frame.bounds))
+    detection = memory.filter.detect(frame, box.centred_within(frame.bounds), thorough)
     response = detection.response
     bias = -_costs(len(response.values))
     if by_colour:

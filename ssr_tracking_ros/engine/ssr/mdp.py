@@ -18,18 +18,26 @@ class Mdp:
         self.state = MdpState.TARGET
         self.unseen = 0
         """Frames in a row in which the target filter was not believed."""
+        self._unreported = 0
+        """Frames in a row in which it was not believed, or its track was disowned."""
+
+    @property
+    def is_lost(self) -> bool:
+        return self.unseen > self._context_frames
 
     @property
     def status(self) -> Status:
-        if not self.unseen:
+        if not self._unreported:
             return Status.TRACKING
-        return Status.OCCLUDED if self.state is MdpState.CONTEXT else Status.LOST
+        return Status.OCCLUDED if self._unreported <= self._context_frames else Status.LOST
 
-    def advance(self, choice: MdpState) -> MdpState:
+    def advance(self, choice: MdpState, disowned: bool = False) -> MdpState:
+        """A `disowned` track goes on as the best guess, but is not reported as the target."""
         if choice is MdpState.CONTEXT:
             self.unseen += 1
-            self.state = choice if self.unseen <= self._context_frames else MdpState.NO_UPDATE  # a1, a4; a5, a6
+            self.state = MdpState.NO_UPDATE if self.is_lost else choice  # a5, a6; a1, a4
         else:
             self.state = MdpState.TARGET if self.unseen else choice  # a3, a7; a2, a8
             self.unseen = 0
+        self._unreported = self._unreported + 1 if self.unseen or disowned else 0
         return self.state

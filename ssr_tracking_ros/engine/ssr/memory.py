@@ -73,6 +73,16 @@ class Sighting:
     def box(self) -> Box:
         return self.detection.box
 
+    def claim(self, tolerance: float = 1.0) -> float:
+        """The evidence that an unseen target is here. Only `tolerance` of a second opinion in favour counts."""
+        opinion = self.detection.support + self.detection.distinction
+        return self.evidence + self.detection.distinction - (1 - tolerance) * max(opinion, 0.0)
+
+    @property
+    def sharpness(self) -> float:
+        """The response's log APCE."""
+        return float(self.cues[Cues._fields.index("apce")])
+
 
 class TargetMemory:
     def __init__(self, frame: Frame, box: Box, filter: Filter, verified: bool = True) -> None:

@@ -40,6 +40,12 @@ class CameraMotion:
     def shift(self, frame: Frame) -> np.ndarray | None:
         """(x, y) in pixels since the last call, or None when the two frames have nothing in common."""
         previous, self._previous = self._previous, self._phases(frame)
+        # Targets that saw the same last image hold the same array. The entry keeps it, so its id is not reused.
+        return frame.shared(
+            ("scene shift", frame.shape, id(previous)), lambda: (self._measure(frame, previous), previous)
+        )[0]
+
+    def _measure(self, frame: Frame, previous: np.ndarray) -> np.ndarray | None:
         surface = fft.irfft2(self._previous * previous.conj(), self._shape)
         rows, columns = self._shape
         row, column = divmod(int(surface.argmax()), columns)
@@ -51,8 +57,11 @@ class CameraMotion:
         return np.array([(x / columns + 0.5) % 1 - 0.5, (y / rows + 0.5) % 1 - 0.5]) * frame.bounds.size
 
     def _phases(self, frame: Frame) -> np.ndarray:
-        thumbnail = frame.patch(frame.bounds, self._shape, colour=False)[0]
-        return _whitened(fft.rfft2(_windowed(thumbnail, self._window)), self._low_pass)
+        def make() -> np.ndarray:
+            thumbnail = frame.patch(frame.bounds, self._shape, colour=False)[0]
+            return _whitened(fft.rfft2(_windowed(thumbnail, self._window)), self._low_pass)
+
+        return frame.shared(("scene phases", self._shape), make)
 
 
 @kernel

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
@@ -18,11 +19,14 @@ _STRIDE = 0.62
 """Of the search region: the part in which a target is whole and not dimmed by the window."""
 _NEARNESS = 3.0
 _COLOUR_MAP_PIXELS = 20000
-_PLAUSIBLE = -4.0
+_PLAUSIBLE = -6.0
 _HOPEFUL = -2.0
 """Relative to the bar: the evidence that earns a candidate a closer look, and another in the next frame."""
 _ENOUGH = 2.0
 """The sum of a candidate's evidence over the bar at which it is believed."""
+_SAME = 0.7
+"""Candidates closer than this many mean sides are one."""
+_FORGOTTEN = 8
 _SURVEY_EVERY = 10
 _SURVEY_EVIDENCE = 2.5
 _FIRST_SURVEY_FRAMES = 3
@@ -75,8 +79,8 @@ class Survey:
             self._visit(frame, memory, target, 1)
 
     def _visit(self, frame: Frame, memory: TargetMemory, target: Box, count: int) -> None:
-        for tile in self._sweep.next(frame, memory, target, count):
-            detection = memory.filter.detect(frame, Box.around(tile.centre, target.size), sweeping=True)
+        tiles = [Box.around(tile.centre, target.size) for tile in self._sweep.next(frame, memory, target, count)]
+        for detection in memory.filter.sweep(frame, tiles):
             region, grid = detection.response.region, grid_offsets(len(detection.response.values))
             near_x, near_y = (
                 np.abs(middle + grid * span - centre) < 0.8 * side
@@ -94,6 +98,24 @@ def look_closely(frame: Frame, memory: TargetMemory, box: Box) -> Sighting:
     return memory.examine(frame, filter.detect(frame, sized.box))
 
 
+class Bystanders:
+    """What was already in view early in a search gains nothing from the search growing long."""
+
+    def __init__(self) -> None:
+        self._known: list[tuple[Box, float, int]] = []
+        """Where each is, the tolerance when it was first seen, and the steps since it was last."""
+
+    def tolerances(self, boxes: Sequence[Box], shift: np.ndarray, tolerance: float) -> list[float]:
+        """Call at each step, with its candidates and the tolerance for a newcomer."""
+        known = [(box.moved(shift), first, age + 1) for box, first, age in self._known if age < _FORGOTTEN]
+        found = [
+            min([tolerance, *(first for other, first, _ in known if distance(box, other) < _SAME)]) for box in boxes
+        ]
+        unmatched = [entry for entry in known if all(distance(box, entry[0]) >= _SAME for box in boxes)]
+        self._known = unmatched + [(box, first, 0) for box, first in zip(boxes, found)]
+        return found
+
+
 class Search:
     """One hunt for the target. A candidate is believed once it has stood out for long enough."""
 
@@ -101,25 +123,34 @@ class Search:
         self._sweep = Sweep(frame, box.size, region.size)
         self._hope: Box | None = None
         self._credit = 0.0
+        self._bystanders = Bystanders()
 
     def step(
-        self, frame: Frame, memory: TargetMemory, predicted: Box, shift: np.ndarray, tiles: int, bar: float
+        self,
+        frame: Frame,
+        memory: TargetMemory,
+        predicted: Box,
+        shift: np.ndarray,
+        tiles: int,
+        bar: float,
+        tolerance: float,
     ) -> Sighting | None:
-        """`shift` is the scene's since the last step; evidence above `bar` adds to a candidate's credit."""
-        found = [
-            memory.examine(frame, memory.filter.detect(frame, tile, sweeping=True))
-            for tile in self._sweep.next(frame, memory, predicted, tiles)
-        ]
+        """`shift` is the scene's since the last step; evidence above `bar` adds to a candidate's credit.
+
+        For `tolerance`, see `Sighting.claim`.
+        """
+        swept = memory.filter.sweep(frame, self._sweep.next(frame, memory, predicted, tiles))
+        found = [memory.examine(frame, detection) for detection in swept]
         hope = self._hope and self._hope.moved(shift)
         boxes = [hope] if hope else []
-        best = max(found, key=lambda sighting: sighting.evidence)
-        if best.evidence > _PLAUSIBLE + bar and not (hope and distance(best.box, hope) < 0.3):
+        best = max(found, key=Sighting.claim)
+        if best.claim() > _PLAUSIBLE + bar and not (hope and distance(best.box, hope) < 0.3):
             boxes.append(best.box)
-        best = max(
-            [look_closely(frame, memory, box) for box in boxes] or [best], key=lambda sighting: sighting.evidence
-        )
-        if not hope or distance(best.box, hope) > 0.7:
+        close = [look_closely(frame, memory, box) for box in boxes] or [best]
+        tolerances = self._bystanders.tolerances([sighting.box for sighting in close], shift, tolerance)
+        best, tolerance = max(zip(close, tolerances), key=lambda pair: pair[0].claim(pair[1]))
+        if not hope or distance(best.box, hope) > _SAME:
             self._credit = 0.0
-        self._credit = max(0.0, self._credit + best.evidence - bar)
-        self._hope = best.box if best.evidence > bar + _HOPEFUL else None
+        self._credit = max(0.0, self._credit + best.claim(tolerance) - bar)
+        self._hope = best.box if best.claim() > bar + _HOPEFUL else None
         return best if self._credit > _ENOUGH else None

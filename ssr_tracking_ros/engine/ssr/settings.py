@@ -12,6 +12,9 @@ class SsrSettings(FilterSettings):
         8, "Regions searched in each frame while the target is unseen. More finds it sooner, in slower frames.", 0, 64
     )
     context_frames: int = setting(5, "Frames for which an unseen target is OCCLUDED before it is LOST.", 0, 1000)
+    reshaping: float = setting(
+        0.7, "How far the box follows the width and height of the target's colours. 0 keeps its aspect ratio.", 0, 1
+    )
     update_gain: float = setting(
         0.015, "The policy learns to skip updates that raise the peak by less than this share. More is faster.", 0, 1
     )

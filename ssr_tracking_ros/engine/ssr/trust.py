@@ -36,6 +36,11 @@ class Trust:
         return self._frames >= _CHECK_EVERY
 
     @property
+    def is_due(self) -> bool:
+        """Whether the snapshot will look at the next sighting."""
+        return (self._frames + 1) % _CHECK_EVERY == 0
+
+    @property
     def is_suspicious(self) -> bool:
         return self.opinion < _SUSPICIOUS
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 import scipy.fft
 
@@ -13,15 +12,10 @@ from ..features.cnn import Backbone
 from ..features.colour import colour_names
 from ..features.hog import hog
 from ..filters.factorisation import principal_components
-from ..geometry import PIXEL_CENTRE
 from .grid import Grid
 
 PATCH_SIDE, FINE_CELL, DEEP_CELL = 192, 4, 16
 _KEPT_CHANNELS = (16, 32)
-_TURNS = (-25, -10, 10, 25)
-"""Degrees."""
-_BLUR = 2.0
-"""Pixels."""
 
 
 @dataclass(frozen=True)
@@ -72,13 +66,3 @@ def _centred(maps: np.ndarray) -> np.ndarray:
 def _normalised(maps: np.ndarray) -> np.ndarray:
     """To a mean square of 1, unless they are all but flat."""
     return maps / np.float32(np.sqrt(np.einsum("ijk,ijk->", maps, maps) / maps.size + 1e-6))
-
-
-def variants(patch: np.ndarray) -> list[np.ndarray]:
-    """The patch mirrored, blurred and turned about its centre: looks that the target may soon have."""
-    middle = PATCH_SIDE / 2 - PIXEL_CENTRE
-    turned = [
-        np.array([cv2.warpAffine(plane, turn, plane.shape, borderMode=cv2.BORDER_REPLICATE) for plane in patch])
-        for turn in (cv2.getRotationMatrix2D((middle, middle), degrees, 1) for degrees in _TURNS)
-    ]
-    return [patch[..., ::-1].copy(), np.array([cv2.GaussianBlur(plane, (0, 0), _BLUR) for plane in patch]), *turned]

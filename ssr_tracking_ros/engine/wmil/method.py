@@ -57,7 +57,10 @@ class WmilMethod:
     def first(self) -> Result:
         return self._first
 
-    def step(self, frame: Frame, gap: int) -> Result:
+    def predict(self, frame: Frame, gap: int) -> None:
+        """It has no motion model."""
+
+    def step(self, frame: Frame) -> Result:
         sighting = self._model.look(frame, self._box)
         needed = max(_LEAST_PEAK, _LEAST_SHARE * self._level)
         if self._lost > _GRACE:

@@ -11,11 +11,12 @@ import numpy as np
 
 from ..features.cnn import Backbone
 from ..features.superpixels import Superpixels
+from ..features.variants import variants
 from ..frame import Frame
 from ..geometry import Box
 from ..result import ResponseMap
 from .appearance import Appearance
-from .inputs import PATCH_SIDE, Encoder, Input, variants
+from .inputs import PATCH_SIDE, Encoder, Input
 from .instances import TARGET_MASK, instance_scores, instance_weights, sample_weights, surroundings
 from .memory import Memory
 from .network import ResidualFilter

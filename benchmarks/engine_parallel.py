@@ -1,0 +1,105 @@
+"""What a GPU and several cores give. FOLDER holds labelled sequences; decoding is not timed.
+
+python benchmarks/engine_parallel.py gpu FOLDER [PRESET...]       speed on cuda and on cpu, and how the boxes agree
+python benchmarks/engine_parallel.py targets FOLDER [PRESET...]   1 to 16 targets in a mosaic of 16 sequences
+"""
+
+from __future__ import annotations
+
+import argparse
+import time
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from ssr_tracking_ros import Status, Tracker, create_tracker, update_all
+from ssr_tracking_ros.engine.features.cnn import CnnSettings
+from ssr_tracking_ros.engine.geometry import overlap
+from ssr_tracking_ros.engine.presets import DEFAULT_PRESET, PRESET_NAMES, preset_settings
+
+FRAMES = 70
+TILE = 480, 270
+Clip = tuple[list[np.ndarray], np.ndarray]
+
+
+def clips(folder: Path) -> Iterator[Clip]:
+    """The first frames of each sequence, and its first box."""
+    for sequence in sorted(folder.iterdir()):
+        video = cv2.VideoCapture(str(sequence / "video.mp4"))
+        yield [video.read()[1] for _ in range(FRAMES)], np.loadtxt(sequence / "groundtruth.txt", delimiter=",")[0]
+
+
+def follow(tracker: Tracker, footage: Sequence[Clip]) -> tuple[np.ndarray, float]:
+    """Every box, and frames a second."""
+    boxes, seconds = [], 0.0
+    for images, box in footage:
+        tracker.initialize(images[0], box)
+        begun = time.perf_counter()
+        boxes += [tracker.update(image).box for image in images[1:]]
+        seconds += time.perf_counter() - begun
+    return np.array(boxes), len(boxes) / seconds
+
+
+def gpu(folder: Path, presets: Sequence[str]) -> None:
+    footage = list(islice(clips(folder), 16))
+    for preset in presets or [name for name in PRESET_NAMES if isinstance(preset_settings(name), CnnSettings)]:
+        (on_card, fast), (again, _), (on_host, slow) = (
+            follow(create_tracker(preset, device=device), footage) for device in ("cuda", "cuda", "cpu")
+        )
+        agreement = overlap(on_card, on_host)
+        print(
+            f"{preset:11} cuda {fast:4.0f} fps, cpu {slow:4.0f} fps, {fast / slow:4.1f} times; overlap of their boxes: "
+            f"median {np.median(agreement):.3f}, mean {agreement.mean():.3f}; "
+            f"a second cuda run is {'identical' if np.array_equal(on_card, again) else 'DIFFERENT'}",
+            flush=True,
+        )
+
+
+def mosaic(folder: Path) -> tuple[list[np.ndarray], list[np.ndarray]]:
+    """Frames of 1920x1080 that show 16 sequences at once, and each one's first box."""
+    tiles, boxes = [], []
+    for i, (images, box) in enumerate(islice(clips(folder), 16)):
+        tiles.append([cv2.resize(image, TILE, interpolation=cv2.INTER_AREA) for image in images])
+        zoom = np.divide(TILE, images[0].shape[1::-1])
+        boxes.append(box * np.tile(zoom, 2) + (i % 4 * TILE[0], i // 4 * TILE[1], 0, 0))
+    return [np.vstack([np.hstack(views[row : row + 4]) for row in (0, 4, 8, 12)]) for views in zip(*tiles)], boxes
+
+
+def targets(folder: Path, presets: Sequence[str]) -> None:
+    images, boxes = mosaic(folder)
+
+    def in_turn(trackers: Sequence[Tracker], image: np.ndarray) -> list:
+        return [tracker.update(image) for tracker in trackers]
+
+    for preset in presets or [DEFAULT_PRESET]:
+        for count in (1, 4, 16):
+            trackers, rates = [create_tracker(preset) for _ in range(count)], []
+            for update in (in_turn, update_all):
+                for tracker, box in zip(trackers, boxes):
+                    tracker.initialize(images[0], box)
+                begun = time.perf_counter()
+                results = [result for image in images[1:] for result in update(trackers, image)]
+                rates.append((len(images) - 1) / (time.perf_counter() - begun))
+            held = np.mean([result.status is Status.TRACKING for result in results])
+            print(
+                f"{preset:11}{count:3} targets: in turn {rates[0]:5.1f} fps, update_all {rates[1]:5.1f} fps, "
+                f"{rates[1] / rates[0]:.2f} times; {held:.0%} TRACKING",
+                flush=True,
+            )
+
+
+def main() -> None:
+    commands = {"gpu": gpu, "targets": targets}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("command", choices=commands)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("presets", nargs="*")
+    arguments = parser.parse_args()
+    commands[arguments.command](arguments.folder, arguments.presets)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,54 @@
+"""What the blob of the target's colours says of its box, where the target deforms and a filter cannot tell."""
+
+from __future__ import annotations
+
+from statistics import median
+
+import numpy as np
+
+from ..frame import Frame
+from ..geometry import Box
+from .colours import ColourModel
+
+_PULL = 0.7
+_PULLING = 0.35, 0.65
+"""Contrasts at which the blob begins to move the box, and moves it fully."""
+_STRETCHING = 0.25, 0.55
+"""The same for changing the box's shape."""
+_STRETCH_RATE = 0.15
+_SHARP = 4.0
+"""The log APCE above which the filter is sure of a rigid target."""
+
+
+class Outline:
+    """The filter keeps the first box's aspect ratio. Only the reported box is stretched, so no error feeds back."""
+
+    def __init__(self, frame: Frame, box: Box, colours: ColourModel, reshaping: float) -> None:
+        self._first, self._reshaping = colours.blob(frame, box)[0], reshaping
+        self.reset()
+
+    def reset(self) -> None:
+        self._stretch = np.zeros(2)
+        """Logarithms of the blob's width and height in the box, over what they were at first."""
+
+    def follow(self, frame: Frame, box: Box, colours: ColourModel, sharpness: float) -> Box:
+        """The box drawn towards the blob, which undoes the filter's drift. `sharpness` is the response's log APCE."""
+        if not frame.colour or box.share_in_view(frame.shape) < 0.95:  # grey levels and repeated edges mislead
+            return box
+        edges, contrast = colours.blob(frame, box)
+        stretch = np.log((edges[2:] - edges[:2]) / (self._first[2:] - self._first[:2]))
+        unsure = _ramp(sharpness, _SHARP, _SHARP - 1)
+        self._stretch += _STRETCH_RATE * (unsure * _ramp(contrast, *_STRETCHING) * stretch - self._stretch)
+        left, top, right, bottom = (edges - self._first).tolist()
+        # Drift moves two opposite edges the same way, and an occluder moves only one. One is enough only
+        # where the filter is unsure, since a target that deforms is lopsided too.
+        pull = _PULL * _ramp(contrast, *_PULLING)
+        x, y = (pull * median((a, b, unsure * (a + b) / 2)) for a, b in ((left, right), (top, bottom)))
+        return box.moved((x * box.width, y * box.height))
+
+    def reshaped(self, box: Box) -> Box:
+        return Box.around(box.centre, np.exp(self._reshaping * self._stretch) * box.size)
+
+
+def _ramp(value: float, zero: float, one: float) -> float:
+    return min(max((value - zero) / (one - zero), 0.0), 1.0)

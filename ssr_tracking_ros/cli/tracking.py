@@ -12,6 +12,7 @@ from pathlib import Path
 
 from ..engine.errors import ImageError
 from ..engine.geometry import Box, checked_box
+from ..engine.group import update_all
 from ..engine.result import Result, Status
 from ..engine.tracker import Tracker
 from ..evaluation.contenders import Preset
@@ -92,7 +93,7 @@ def _updates(
     reported = ""
     for frame in frames:
         try:
-            results = {name: one.update(frame.image, frame.seconds_since(origin)) for name, one in trackers.items()}
+            results = dict(zip(trackers, update_all(trackers.values(), frame.image, frame.seconds_since(origin))))
         except ImageError as error:
             if str(error) != reported:
                 log.warning("skipping frames from %d: %s", frame.number, error)

@@ -8,20 +8,21 @@ from __future__ import annotations
 
 import dataclasses
 import math
-import os
 import statistics
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..engine.errors import ImageError, TrackerError
+from ..engine.frame import SharedWork
 from ..engine.geometry import checked_box
+from ..engine.group import in_parallel
 from ..engine.presets import create_tracker
 from ..engine.tracker import Tracker
 from ..media.encodings import ImageDecoder
@@ -71,7 +72,6 @@ class Pipeline:
         self._problems = problems
         self._decoder = ImageDecoder()
         self._initial_boxes = configuration.node.initial_boxes()
-        self._pool = ThreadPoolExecutor(os.cpu_count(), "target")
         self._worker: threading.Thread | None = None
         self._costs = deque([0.0], maxlen=15)
         self._last: Answer | None = None
@@ -275,14 +275,17 @@ class Pipeline:
         with self._changed:
             running = [(entry, target) for entry, target in self._roster.running() if target.index <= frame.index]
             self._roster_changed = False
-        others = [self._pool.submit(self._advance, *each, frame, image) for each in running[1:]]
-        reports = [self._advance(*each, frame, image) for each in running[:1]] + [job.result() for job in others]
+        shared = SharedWork()
+        reports = in_parallel(in_parallel([partial(self._begin, *each, frame, image, shared) for each in running]))
         with self._changed:
             reports = [report for report, (entry, _) in zip(reports, running) if entry in self._roster]
         self._last = Answer(frame, image, reports)
         self._publish(self._last)
 
-    def _advance(self, entry: Entry, target: Target, frame: Frame, image: np.ndarray) -> Report:
+    def _begin(
+        self, entry: Entry, target: Target, frame: Frame, image: np.ndarray, shared: SharedWork
+    ) -> Callable[[], Report]:
+        """Apply a waiting correction, and return what tracks the frame."""
         with self._changed:
             correction, missed = entry.correction, []
             if correction and correction.frame.index <= frame.index:
@@ -293,9 +296,18 @@ class Pipeline:
             if correction:
                 target.correct(correction)
                 target.replay(missed, CORRECTION_SECONDS)
-            if target.index < frame.index:
-                target.update(frame, image)
-        except Exception as error:  # one target's failure must not end the others
-            self._problems.report("target", f"target {entry.id!r} is reported LOST: {error!r}")
-            return target.report.lost()
-        return target.report
+            finish = target.begin(frame, image, shared) if target.index < frame.index else lambda: target.report
+        except Exception as error:
+            return partial(self._give_up, target, error)
+        return partial(self._finish, target, finish)
+
+    def _finish(self, target: Target, finish: Callable[[], Report]) -> Report:
+        try:
+            return finish()
+        except Exception as error:
+            return self._give_up(target, error)
+
+    def _give_up(self, target: Target, error: Exception) -> Report:
+        """One target's failure must not end the others."""
+        self._problems.report("target", f"target {target.report.id!r} is reported LOST: {error!r}")
+        return target.report.lost()

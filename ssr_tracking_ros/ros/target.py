@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..engine.errors import ImageError
+from ..engine.frame import SharedWork
 from ..engine.geometry import Box
 from ..engine.result import MdpState, Result, Status
 from ..engine.tracker import Tracker
@@ -53,10 +54,17 @@ class Target:
         self.cost = 0.005
         """Seconds that a frame takes, lately."""
 
-    def update(self, frame: Frame, image: np.ndarray) -> None:
-        started = time.monotonic()
-        self._record(frame, self._tracker.update(image, frame.seconds))
-        self.cost += 0.3 * (time.monotonic() - started - self.cost)
+    def begin(self, frame: Frame, image: np.ndarray, shared: SharedWork | None = None) -> Callable[[], Report]:
+        """As `Tracker.begin`."""
+        finish = self._tracker.begin(image, frame.seconds, shared)
+
+        def recorded() -> Report:
+            started = time.monotonic()
+            self._record(frame, finish())
+            self.cost += 0.3 * (time.monotonic() - started - self.cost)
+            return self.report
+
+        return recorded
 
     def correct(self, placement: Placement) -> None:
         frame, image, box = placement
@@ -71,7 +79,7 @@ class Target:
             done += math.ceil((len(frames) - done) / affordable)
             frame = frames[done - 1]
             try:
-                self.update(frame, self._decode(frame))
+                self.begin(frame, self._decode(frame))()
             except ImageError:
                 continue  # the worker reports damaged frames
 

@@ -189,8 +189,8 @@ def test_jumps_in_time_give_no_stall_and_no_wild_velocity(rig, scene, jump):
 def test_in_a_flood_the_newest_frame_is_taken_and_drops_are_counted(rig, scene, monkeypatch):
     rig.start()
     camera = rig.follow(scene)
-    before, seen, update = rig.counts(), len(rig.tracks), Tracker.update
-    monkeypatch.setattr(Tracker, "update", lambda *arguments: time.sleep(0.2) or update(*arguments))
+    before, seen, begin = rig.counts(), len(rig.tracks), Tracker.begin
+    monkeypatch.setattr(Tracker, "begin", lambda *arguments: time.sleep(0.2) or begin(*arguments))
     stamps = [camera.send(scene.message(0)) for _ in paced(range(200), 100)]
     wait_for(lambda: to_nanoseconds(rig.tracks[-1].header.stamp) == stamps[-1], "an answer to the last frame")
     answered = len(rig.tracks) - seen

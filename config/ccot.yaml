@@ -67,7 +67,7 @@
     # engine.learning_rate: 0.015
 
     ## The weight map at the box's edge. More keeps background out of the filter. (0.001 to 1)
-    # engine.edge_penalty: 0.02
+    # engine.edge_penalty: 0.012
 
     ## Solver steps for each update of the filter. (1 to 100)
     # engine.solver_iterations: 5

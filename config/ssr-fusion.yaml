@@ -84,7 +84,7 @@
     # engine.reshaping: 0.7
 
     ## The policy learns to skip updates that raise the peak by less than this share. More is faster. (0 to 1)
-    # engine.update_gain: 0.015
+    # engine.update_gain: 0.03
 
     ## The timm name of the convolutional network that gives the deep features.
     # engine.backbone: mobilenetv3_small_100.lamb_in1k

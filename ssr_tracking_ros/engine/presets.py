@@ -62,14 +62,16 @@ def _srdcf(settings: FilterSettings) -> FilterMaker:
 
 
 def _ccot(settings: DeepSettings | DeepSsrSettings) -> FilterMaker:
-    layers = cnn_features(load_backbone(settings, (4, 8, 16)), kept=(None, None, None), energy=(3, 4, 8))
-    design = Design(pixel_features(4) + layers, gauss_newton_steps=0, first_iterations=100, varied=0.3, scales=5)
+    layers = cnn_features(load_backbone(settings, (4, 8, 16)), kept=(None, None, None), energy=(3, 4, 8), levelled=True)
+    design = Design(
+        pixel_features(4) + layers, gauss_newton_steps=0, first_iterations=100, varied=0.3, scales=5, size_damping=0.45
+    )
     return _maker(design, settings)
 
 
 def _eco(settings: DeepSettings | DeepSsrSettings) -> FilterMaker:
     features = hog_features(4, kept=10) + cnn_features(load_backbone(settings, (8, 16)), kept=(12, 32), energy=(1, 2))
-    return _maker(Design(features, varied=0.3, scales=5), settings)
+    return _maker(Design(features, varied=0.3, scales=5, size_damping=0.25), settings)
 
 
 def _fusion(settings: DeepSsrSettings) -> FilterMaker:
@@ -84,9 +86,9 @@ _PUBLISHED_ECO_HC = PlainSettings(
     min_patch_side=150, max_patch_side=200, label_width=1 / 16, learning_rate=0.009, edge_penalty=0.01
 )
 _SRDCF: dict[str, Any] = {"min_patch_side": 148, "max_patch_side": 196, "solver_iterations": 4}
-_DEEP: dict[str, Any] = {"search_factor": 4.5, "min_patch_side": 208, "max_patch_side": 240}
-_CCOT: dict[str, Any] = _DEEP | {"learning_rate": 0.015, "edge_penalty": 0.02}
-_ECO: dict[str, Any] = _DEEP | {"learning_rate": 0.02, "edge_penalty": 0.012}
+_DEEP: dict[str, Any] = {"search_factor": 4.5, "min_patch_side": 208, "max_patch_side": 240, "edge_penalty": 0.012}
+_CCOT: dict[str, Any] = _DEEP | {"learning_rate": 0.015}
+_ECO: dict[str, Any] = _DEEP | {"learning_rate": 0.02}
 _TOLERANT = {
     "min_patch_side": 256,
     "max_patch_side": 256,
@@ -100,7 +102,7 @@ keeps the background out of its wide receptive fields."""
 DEFAULT_PRESET = "ssr-eco-hc"
 _FILTER_PRESETS: dict[str, tuple[FilterSettings, Callable[[Any], FilterMaker]]] = {
     DEFAULT_PRESET: (SsrSettings(solver_iterations=2), _eco_hc),
-    "ssr-fusion": (DeepSsrSettings(solver_iterations=2), _fusion),
+    "ssr-fusion": (DeepSsrSettings(solver_iterations=2, update_gain=0.03), _fusion),
     "ssr-dcf": (SsrSettings(**_SRDCF, update_gain=0.03), _srdcf),
     "ssr-ccot": (DeepSsrSettings(**_CCOT, update_gain=0.025), _ccot),
     "ssr-eco": (DeepSsrSettings(**_ECO), _eco),

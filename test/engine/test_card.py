@@ -32,7 +32,7 @@ def cores(colour):
     """A frame, the region around a face in it, and a host core with its copy on the card."""
     image = data.astronaut()[..., ::-1]
     frame = Frame(checked_image(image if colour else grey(image)), (512, 512), colour)
-    deep = cnn_features(load_backbone(CnnSettings(device=DEVICE), (8, 16)), kept=(6, None), energy=(1, 2))
+    deep = cnn_features(load_backbone(CnnSettings(device=DEVICE), (8, 16)), (6, None), (1, 2), levelled=colour)
     design = correlation.Design(hog_features(4, kept=5) + pixel_features(4) + deep, gauss_newton_steps=0, varied=0.5)
     settings = FilterSettings(min_patch_side=96, max_patch_side=96)
     sampler = Sampler(frame, FACE, design.features, settings)

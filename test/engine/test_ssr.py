@@ -16,6 +16,7 @@ from ssr_tracking_ros.engine.geometry import distance, overlap
 from ssr_tracking_ros.engine.ssr.mdp import Mdp
 from ssr_tracking_ros.engine.ssr.motion import CameraMotion
 from ssr_tracking_ros.engine.ssr.policy import fit_svm
+from ssr_tracking_ros.engine.ssr.search import Bystanders
 
 SLAB = texture(7, (120, 120), 9, (170, 140, 80))
 
@@ -209,3 +210,26 @@ def test_the_trusted_memory_takes_the_track_back_from_a_slow_occluder(tracker):
     result = [tracker.update(view((faded, START), (TARGET, elsewhere))) for _ in range(60)][-1]
     assert result.status is Status.TRACKING
     assert overlap(result.box, elsewhere) > 0.7
+
+
+def test_the_box_follows_a_target_that_changes_shape_unless_told_not_to():
+    def shape(reshaping):
+        tracker = create_tracker(reshaping=reshaping)
+        tracker.initialize(view((sprite(0, (30, 30, 220)), START)), START)
+        for i in range(1, 41):
+            truth = Box.around(START.centre, np.multiply(START.size, (1.5 ** min(i / 25, 1), 1.5 ** -min(i / 25, 1))))
+            box = tracker.update(view((sprite(i, (30, 30, 220)), truth))).box
+        return box.width / box.height * START.height / START.width
+
+    assert shape(0.0) == pytest.approx(1)
+    assert 1.15 < shape(0.7) < 1.5**2
+
+
+def test_a_candidate_keeps_the_tolerance_with_which_it_was_first_seen():
+    bystanders, still, pan = Bystanders(), np.zeros(2), np.array([60.0, 0.0])
+    assert bystanders.tolerances([START], still, 0.1) == [0.1]
+    assert bystanders.tolerances([], pan, 0.2) == []
+    assert bystanders.tolerances([START, START.moved(pan)], still, 0.9) == [0.9, 0.1]
+    for _ in range(20):
+        bystanders.tolerances([], still, 1.0)
+    assert bystanders.tolerances([START.moved(pan)], still, 1.0) == [1.0]

@@ -11,6 +11,9 @@ from .cnn import Backbone
 from .colour import colour_names, intensities
 from .hog import hog
 
+LEVELLING_FLOOR = 0.05
+"""Of a map's mean square. Weaker cells are not fully levelled, since they hold only noise."""
+
 
 @dataclass(frozen=True)
 class Block:
@@ -25,6 +28,8 @@ class Block:
     """Where in its cell a feature is centred."""
     energy: float = 1.0
     """The mean square to which each patch's map is brought."""
+    levelled: bool = False
+    """Whether each cell is first brought to about one strength, so that no bright spot outweighs the target."""
 
 
 @dataclass(frozen=True)
@@ -62,11 +67,20 @@ def grey_features(cell: int) -> Features:
     return _single(lambda patch, _: intensities(patch.mean(0)[None], cell), Block("grey", cell))
 
 
-def cnn_features(backbone: Backbone, kept: Sequence[int | None], energy: Sequence[float]) -> Features:
+def cnn_features(
+    backbone: Backbone, kept: Sequence[int | None], energy: Sequence[float], levelled: bool = False
+) -> Features:
     """The backbone's layers, each channel less its mean over the patch, which says nothing of position."""
+
+    def extract(patch: np.ndarray) -> list[np.ndarray]:
+        maps = [layer[0] - layer[0].mean((1, 2), keepdims=True) for layer in backbone(patch[None])]
+        return [_levelled(centred) for centred in maps] if levelled else maps
+
     layers = zip(backbone.strides, kept, backbone.centres, energy, strict=True)
-    return Features(
-        tuple(Block("cnn", stride, count, centre / stride, level) for stride, count, centre, level in layers),
-        lambda patch: [layer[0] - layer[0].mean((1, 2), keepdims=True) for layer in backbone(patch[None])],
-        backbone,
-    )
+    blocks = (Block("cnn", stride, count, centre / stride, level, levelled) for stride, count, centre, level in layers)
+    return Features(tuple(blocks), extract, backbone)
+
+
+def _levelled(maps: np.ndarray) -> np.ndarray:
+    strength = (maps * maps).mean(0)
+    return maps / np.sqrt(strength + (LEVELLING_FLOOR * float(strength.mean()) + 1e-6))

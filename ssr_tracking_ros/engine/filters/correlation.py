@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..compiled import dot
 from ..features.blocks import Features, colour_features, hog_features
 from ..features.variants import variants
 from ..frame import Frame
@@ -50,6 +51,9 @@ class Design:
     scales: int = 1
     """How many sizes the filter itself tries."""
     scale_step: float = 1.02
+    size_damping: float = 0.0
+    """Sizes are ranked by their peak over this power of their response's norm. Zooming in raises all of a deep
+    response, so by the peak alone the box would shrink."""
     scale_pixels: int = 768
     """The size of the scale filter's template; 0 for no scale filter."""
 
@@ -130,11 +134,12 @@ class CorrelationFilter:
         steps = [self._design.scale_step**step for step in range(-reach, reach + 1) if step]
         boxes = [bounded_size(box, step, frame.shape) for step in steps]
         regions = [self._sampler.region(Box.around(detection.response.region.centre, one.size)) for one in boxes]
-        best = detection
+        found = [detection]
         for sized, sample in zip(boxes, self._core.observe(frame, regions), strict=True):
-            x, y, peak = climb(sample.score, self._layout.frequencies, *_place_in(sample.region, sized))
-            if peak > best.peak:
-                best = _placed(self._unplaced(sample, sized), x, y, peak)
+            peak = climb(sample.score, self._layout.frequencies, *_place_in(sample.region, sized))
+            found.append(_placed(self._unplaced(sample, sized), *peak))
+        power = self._design.size_damping / 2
+        best = max(found, key=lambda one: one.peak / (dot(one.sample.score, one.sample.score) + 1e-12) ** power)
         return dataclasses.replace(best, box=best.box.scaled((box.width / best.box.width) ** (1 - _SIZE_GAIN)))
 
     def _unplaced(self, sample: Sample, box: Box) -> Detection:

@@ -25,7 +25,7 @@ _TO_KEEP = -1.5
 """...to continue a track;"""
 _TO_RESUME = -0.5, 0.6
 """...to resume it where the target should be: at first, and after a long absence;"""
-_TO_JUMP = 2.0, -0.5
+_TO_JUMP = 3.5, -0.8
 """...to count towards resuming it elsewhere. A target takes time to get far, so at first that is a look-alike;"""
 _TO_OVERRULE = 2.0
 """...beyond the trusted memory's opinion of a track, to take the track from where it is;"""

@@ -36,14 +36,14 @@ class Outline:
         if not frame.colour or box.share_in_view(frame.shape) < 0.95:  # grey levels and repeated edges mislead
             return box
         edges, contrast = colours.blob(frame, box)
-        stretch = np.log((edges[2:] - edges[:2]) / (self._first[2:] - self._first[:2]))
-        unsure = _ramp(sharpness, _SHARP, _SHARP - 1)
-        self._stretch += _STRETCH_RATE * (unsure * _ramp(contrast, *_STRETCHING) * stretch - self._stretch)
         left, top, right, bottom = (edges - self._first).tolist()
-        # Drift moves two opposite edges the same way, and an occluder moves only one. One is enough only
-        # where the filter is unsure, since a target that deforms is lopsided too.
-        pull = _PULL * _ramp(contrast, *_PULLING)
-        x, y = (pull * median((a, b, unsure * (a + b) / 2)) for a, b in ((left, right), (top, bottom)))
+        # An occluder moves one edge. Drift moves two opposite ones the same way, and a change of shape opposite ways.
+        # One is enough only where the filter is unsure, since a target that deforms is lopsided too.
+        unsure, axes = _ramp(sharpness, _SHARP, _SHARP - 1), ((left, right), (top, bottom))
+        growth = [unsure * (b - a) + (1 - unsure) * median((-a, b, 0)) for a, b in axes]
+        stretch = np.log1p(growth / (self._first[2:] - self._first[:2]))
+        self._stretch += _STRETCH_RATE * (_ramp(contrast, *_STRETCHING) * stretch - self._stretch)
+        x, y = (_PULL * _ramp(contrast, *_PULLING) * median((a, b, unsure * (a + b) / 2)) for a, b in axes)
         return box.moved((x * box.width, y * box.height))
 
     def reshaped(self, box: Box) -> Box:

@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from ...features import hog
-from ...features.blocks import Features
+from ...features.blocks import LEVELLING_FLOOR, Features
 
 
 class Extractor:
@@ -38,6 +38,9 @@ class Extractor:
             else:
                 assert block.kind == "pixels"
                 plain = functional.avg_pool2d(patches, block.cell) / 255 - 0.5
+            if block.levelled:
+                strength = plain.square().mean(1, keepdim=True)
+                plain = plain / (strength + LEVELLING_FLOOR * strength.mean((2, 3), keepdim=True) + 1e-6).sqrt()
             maps.append(plain * (block.energy / (plain.square().mean((1, 2, 3), keepdim=True) + 1e-6)).sqrt())
         return maps
 

@@ -1,0 +1,43 @@
+"""What `ssr-fusion` adds to the default, and when it pays for it."""
+
+import cv2
+import numpy as np
+import pytest
+from skimage import data
+from worlds import START, TARGET, scene, sprite, view
+
+from ssr_tracking_ros import Box, Status, create_tracker
+from ssr_tracking_ros.engine.features.cnn import Backbone
+from ssr_tracking_ros.engine.geometry import distance
+
+pytest.importorskip("timm", reason="needs the [deep] extra")
+
+
+def test_the_cnn_runs_only_when_due_while_nothing_changes_and_at_once_when_something_does(monkeypatch):
+    tracker, runs, run = create_tracker("ssr-fusion", device="cpu"), [], Backbone.__call__
+    tracker.initialize(scene(), START)
+    for _ in range(20):
+        tracker.update(scene())
+    monkeypatch.setattr(Backbone, "__call__", lambda *given: runs.append(1) or run(*given))
+    for _ in range(20):
+        tracker.update(scene())
+    assert len(runs) == 4
+    assert tracker.update(view(((0.5 * TARGET + 0.5 * sprite(9)).astype(np.uint8), START))).status is Status.TRACKING
+    assert len(runs) > 4
+
+
+def test_it_holds_a_face_that_turns_abruptly_better_than_the_default():
+    face, head = Box(0, 0, 60, 60).moved((130, 90)), data.astronaut()[40:200, 145:305, ::-1]
+
+    def image(degrees):
+        turn = cv2.getRotationMatrix2D((80, 80), degrees, 1)
+        return view((cv2.warpAffine(head, turn, (160, 160), borderMode=cv2.BORDER_REFLECT), face))
+
+    confidence = {}
+    for preset in ("ssr-eco-hc", "ssr-fusion"):
+        tracker = create_tracker(preset)
+        tracker.initialize(image(0), face)
+        result = tracker.update(image(35))
+        confidence[preset] = result.confidence
+    assert result.status is Status.TRACKING and distance(result.box, face) < 0.15
+    assert confidence["ssr-fusion"] > confidence["ssr-eco-hc"] + 0.1

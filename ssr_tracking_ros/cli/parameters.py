@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import logging
 import re
 from collections import Counter
@@ -19,12 +18,11 @@ from ..engine.settings import SettingSpec, Value, unknown_name
 from ..evaluation.contenders import OPENCV_PREFIX, Contender, OpenCvTracker, Preset
 from ..media.errors import InputError
 from ..media.text import to_number
-from ..ros.settings import ENGINE_PREFIX, Configuration
+from ..ros.settings import ENGINE_PREFIX, OWNED_BY_ROS, Configuration, resembles
 
 NODE_NAME = "ssr_tracker"
 LARGEST_FILE = 2**20
 _PARAMETERS = "ros__parameters"
-_OWNED_BY_ROS = ("use_sim_time", "start_type_description_service", "qos_overrides.")
 _TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _TITLE = re.compile(r"\A(?:[^:\n]*\n)+")
 
@@ -69,8 +67,7 @@ def read_parameters(path: Path) -> Configuration:
         if preset not in PRESET_NAMES:
             raise unknown_name("preset", preset, PRESET_NAMES)
         defaults = Configuration.from_parameters({"tracker": preset})
-        ours = [spec.name for spec in defaults.parameters()]
-        for name in [name for name in for_all if not _resembles(name, ours)]:
+        for name in [name for name in for_all if not resembles(name, defaults.names())]:
             log.warning("%s: ignoring %r, which must be for another node", path, name)
             del for_all[name]
         return _changed(defaults, {**for_all, **for_us})
@@ -126,25 +123,18 @@ def _sections(document: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, An
         values = nodes.setdefault(node.strip("./").replace(".", "/"), {})
         if name in values:
             raise SettingError(f"{name!r} is given twice")
-        if not name.startswith(_OWNED_BY_ROS):
+        if not name.startswith(OWNED_BY_ROS):
             values[name] = value
     if "" in nodes and len(nodes) > 1:
         raise SettingError(f"{', '.join(nodes[''])} must be indented under {_PARAMETERS}")
     for_all = {name: value for node in nodes if node.endswith("*") for name, value in nodes[node].items()}
     named = [node for node in nodes if not node.endswith("*")]
     ours = [node for node in named if node.rpartition("/")[2] == NODE_NAME]
-    ours = ours or [node for node in named if any(_resembles(name, ["tracker"]) for name in nodes[node])]
+    ours = ours or [node for node in named if any(resembles(name, ["tracker"]) for name in nodes[node])]
     ours = ours or ([] if for_all else named)
     if len(ours) > 1:
         raise SettingError(f"it is unclear which of these nodes is the tracker: {', '.join(ours)}")
     return for_all, nodes[ours[0]] if ours else {}
-
-
-def _resembles(name: str, ours: list[str]) -> bool:
-    """One of these names or an engine setting, perhaps misspelt or without its prefix."""
-    head, dot, _ = name.lower().partition(".")
-    known = [each.removeprefix(ENGINE_PREFIX) for each in ours] + [ENGINE_PREFIX]
-    return bool(difflib.get_close_matches(head + dot, known, cutoff=0.8))
 
 
 def _changed(configuration: Configuration, texts: Mapping[str, Any]) -> Configuration:

@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 
 from ..engine.errors import TrackerError
-from .messages import NANOSECONDS, to_nanoseconds
+from ..media.frames import NANOSECONDS
+from .messages import to_nanoseconds
 
 STAMP_TOLERANCE = 0.05
 """Seconds by which a stamp may miss: the sender may have had an image that never reached us."""

@@ -13,10 +13,11 @@ from ..engine.errors import TrackerError
 from ..engine.geometry import Box
 from ..engine.result import Result, Status
 from ..media.encodings import decode_depth
+from ..media.frames import NANOSECONDS
 from .camera_model import CalibrationError, CameraModel, same_proportions
 from .depth import target_depth
 from .frames import Frame
-from .messages import NANOSECONDS, to_nanoseconds
+from .messages import to_nanoseconds
 from .pipeline import Answer
 from .problems import Problems
 from .settings import NodeSettings

@@ -19,8 +19,7 @@ from ssr_tracking_ros import msg
 
 from ..engine.geometry import Box
 from ..engine.result import Result
-
-NANOSECONDS = 10**9
+from ..media.frames import NANOSECONDS
 
 
 def time_message(nanoseconds: int) -> Time:

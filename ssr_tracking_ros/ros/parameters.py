@@ -10,7 +10,7 @@ from rclpy.parameter import Parameter
 
 from ..engine.errors import SettingError
 from ..engine.settings import SettingSpec
-from .settings import OWNED_BY_ROS, READ_ONLY, Configuration
+from .settings import OWNED_BY_ROS, READ_ONLY, Configuration, resembles
 
 
 class Parameters:
@@ -23,7 +23,7 @@ class Parameters:
         self._on_change = on_change
         given = {name: node.get_parameter(name).value for name in node.get_parameters_by_prefix("")}
         defaults = Configuration.from_parameters({name: value for name, value in given.items() if name == "tracker"})
-        ours = {name: value for name, value in given.items() if defaults.resembles(name)}
+        ours = {name: value for name, value in given.items() if resembles(name, defaults.names())}
         for name in sorted(given.keys() - ours.keys()):
             if not name.startswith(OWNED_BY_ROS):
                 node.get_logger().warning(f"ignoring the parameter {name!r}, which this node does not have")

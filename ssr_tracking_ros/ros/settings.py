@@ -7,7 +7,7 @@ the preset is `tracker`, its settings are `engine.<name>`, and `NodeSettings` ar
 from __future__ import annotations
 
 import difflib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from ..engine.errors import SettingError
@@ -104,11 +104,12 @@ class Configuration:
     def names(self) -> list[str]:
         return [spec.name for spec in self.parameters()]
 
-    def resembles(self, name: str) -> bool:
-        """Whether the name is meant as one of ours, even if misspelt or without its prefix.
 
-        A parameter file for all nodes (/**) may also bring the parameters of other nodes.
-        """
-        head, dot, _ = name.lower().partition(".")
-        known = [each.removeprefix(ENGINE_PREFIX) for each in self.names()] + [ENGINE_PREFIX]
-        return bool(difflib.get_close_matches(head + dot, known, cutoff=0.8))
+def resembles(name: str, ours: Iterable[str]) -> bool:
+    """Whether the name is meant as one of ours or an engine setting, even if misspelt or without its prefix.
+
+    A parameter file for all nodes (/**) may also bring the parameters of other nodes.
+    """
+    head, dot, _ = name.lower().partition(".")
+    known = [each.removeprefix(ENGINE_PREFIX) for each in ours] + [ENGINE_PREFIX]
+    return bool(difflib.get_close_matches(head + dot, known, cutoff=0.8))

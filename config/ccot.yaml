@@ -52,19 +52,19 @@
 
     ## Side of the search region over the box's mean side. More follows faster motion, less precisely. (2 to
     ## 8)
-    # engine.search_factor: 4.5
+    # engine.search_factor: 5.0
 
     ## A smaller search region is enlarged to this many pixels. (64 to 512)
-    # engine.min_patch_side: 208
+    # engine.min_patch_side: 224
 
     ## A larger search region is shrunk to this many pixels. Time per frame grows with its square. (64 to 512)
-    # engine.max_patch_side: 240
+    # engine.max_patch_side: 256
 
     ## Width of the wanted response peak over the box's mean side. More tolerates deformation. (0.02 to 0.5)
     # engine.label_width: 0.1
 
     ## Weight of each new sample. More adapts sooner, and forgets the target sooner. (0.0001 to 0.5)
-    # engine.learning_rate: 0.015
+    # engine.learning_rate: 0.0075
 
     ## The weight map at the box's edge. More keeps background out of the filter. (0.001 to 1)
     # engine.edge_penalty: 0.012

@@ -11,8 +11,8 @@ from .cnn import Backbone
 from .colour import colour_names, intensities
 from .hog import hog
 
-LEVELLING_FLOOR = 0.05
-"""Of a map's mean square. Weaker cells are not fully levelled, since they hold only noise."""
+LEVELLING_FLOOR = 0.5
+"""Of a map's mean square. Cells stronger than this are damped; raising the weaker ones would raise their noise."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Block:
     energy: float = 1.0
     """The mean square to which each patch's map is brought."""
     levelled: bool = False
-    """Whether each cell is first brought to about one strength, so that no bright spot outweighs the target."""
+    """Whether strong cells are first damped, so that no bright spot outweighs the target."""
 
 
 @dataclass(frozen=True)

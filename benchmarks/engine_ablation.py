@@ -29,7 +29,7 @@ ROWS = {
     "No CONTEXT state": (DEFAULT, Parts(context_state=False)),
     "No NO_UPDATE state: every sighting updates": (DEFAULT, Parts(no_update_state=False)),
     "No shape and colour evidence": (DEFAULT, Parts(verification=False)),
-    "No colour guidance": (DEFAULT, Parts(colour_guidance=False)),
+    "No colour guidance or reshaping": (DEFAULT, Parts(colour_guidance=False)),
     "No motion model": (DEFAULT, Parts(motion=False)),
     "No trusted memory": (DEFAULT, Parts(trusted_memory=False)),
     "No re-detection": (NO_SEARCH, Parts()),

@@ -35,7 +35,7 @@ STAGES = {
     "Sample memory and solver": "mixture model conjugate_gradient weights",
     "Scale filter, without its HOG": "scale",
     "Shape and colour evidence": "shapes colours memory outline",
-    "Camera motion": "motion",
+    "Camera motion, without its FFTs": "motion",
 }
 OVERHEAD = "Other Python, and library calls"
 

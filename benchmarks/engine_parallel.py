@@ -1,7 +1,7 @@
 """What a GPU and several cores give. FOLDER holds labelled sequences; decoding is not timed.
 
 python benchmarks/engine_parallel.py gpu FOLDER [PRESET...]       speed on cuda and on cpu, and how the boxes agree
-python benchmarks/engine_parallel.py targets FOLDER [PRESET...]   1 to 16 targets in a mosaic of 16 sequences
+python benchmarks/engine_parallel.py targets FOLDER [PRESET...]   1 to 16 targets in one mosaic, on a GPU if there is one
 """
 
 from __future__ import annotations
@@ -22,6 +22,7 @@ from ssr_tracking_ros.engine.presets import DEFAULT_PRESET, PRESET_NAMES, preset
 
 FRAMES = 70
 TILE = 480, 270
+DEEP = [name for name in PRESET_NAMES if isinstance(preset_settings(name), CnnSettings)]
 Clip = tuple[list[np.ndarray], np.ndarray]
 
 
@@ -45,7 +46,7 @@ def follow(tracker: Tracker, footage: Sequence[Clip]) -> tuple[np.ndarray, float
 
 def gpu(folder: Path, presets: Sequence[str]) -> None:
     footage = list(islice(clips(folder), 16))
-    for preset in presets or [name for name in PRESET_NAMES if isinstance(preset_settings(name), CnnSettings)]:
+    for preset in presets or DEEP:
         (on_card, fast), (again, _), (on_host, slow) = (
             follow(create_tracker(preset, device=device), footage) for device in ("cuda", "cuda", "cpu")
         )
@@ -75,8 +76,9 @@ def targets(folder: Path, presets: Sequence[str]) -> None:
         return [tracker.update(image) for tracker in trackers]
 
     for preset in presets or [DEFAULT_PRESET]:
+        device = {"device": "auto"} if preset in DEEP else {}
         for count in (1, 4, 16):
-            trackers, rates = [create_tracker(preset) for _ in range(count)], []
+            trackers, rates = [create_tracker(preset, **device) for _ in range(count)], []
             for update in (in_turn, update_all):
                 for tracker, box in zip(trackers, boxes):
                     tracker.initialize(images[0], box)

@@ -93,4 +93,4 @@
     # engine.weights: ''
 
     ## Where the backbone and its filter run; auto is cuda when there is a GPU. (auto, cpu, cuda)
-    # engine.device: auto
+    # engine.device: cpu

@@ -57,7 +57,7 @@
     # engine.weights: ''
 
     ## Where the backbone and its filter run; auto is cuda when there is a GPU. (auto, cpu, cuda)
-    # engine.device: auto
+    # engine.device: cpu
 
     ## Side of the search region over the box's mean side. More follows faster motion, less precisely. (3 to
     ## 8)

@@ -12,8 +12,10 @@ def judged(shared, *arguments):
     return json.loads(output.splitlines()[-1])
 
 
-@pytest.mark.parametrize("preset", ["default", "eco-hc"])
+@pytest.mark.parametrize("preset", ["default", "eco-hc", "ssr-fusion"])
 def test_ordinary_tracking(shared, preset):
+    if preset == "ssr-fusion":
+        pytest.importorskip("timm", reason="needs the [deep] extra")
     scores = judged(shared, "short", preset, "--only", "Boy,Couple,CarScale,David3,Toy")
     assert scores["auc"] >= 0.68
     assert scores["wrong_lock"] <= 0.01

@@ -14,6 +14,7 @@ import numpy as np
 from ..errors import SettingError, TrackerError
 from ..settings import Validated, setting
 
+_DEVICES = "auto", "cpu", "cuda"
 _LOADING = threading.Lock()
 
 
@@ -24,9 +25,7 @@ class CnnSettings(Validated):
     )
     weights: str = setting("", "A file with the backbone's weights. Empty: they come from the model hub, by name.")
     device: str = setting(
-        "auto",
-        "Where the backbone and its filter run; auto is cuda when there is a GPU.",
-        choices=("auto", "cpu", "cuda"),
+        "cpu", "Where the backbone and its filter run; auto is cuda when there is a GPU.", choices=_DEVICES
     )
 
 

@@ -1,7 +1,7 @@
 """What a GPU and several cores give. FOLDER holds labelled sequences; decoding is not timed.
 
 python benchmarks/engine_parallel.py gpu FOLDER [PRESET...]       speed on cuda and on cpu, and how the boxes agree
-python benchmarks/engine_parallel.py targets FOLDER [PRESET...]   1 to 16 targets in one mosaic, on a GPU if there is one
+python benchmarks/engine_parallel.py targets FOLDER [PRESET...]   1 to 16 targets in a mosaic, on a GPU if there is one
 """
 
 from __future__ import annotations

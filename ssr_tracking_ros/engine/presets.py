@@ -86,9 +86,9 @@ _PUBLISHED_ECO_HC = PlainSettings(
     min_patch_side=150, max_patch_side=200, label_width=1 / 16, learning_rate=0.009, edge_penalty=0.01
 )
 _SRDCF: dict[str, Any] = {"min_patch_side": 148, "max_patch_side": 196, "solver_iterations": 4}
-_DEEP: dict[str, Any] = {"edge_penalty": 0.012}
-_CCOT = _DEEP | {"search_factor": 5.0, "min_patch_side": 224, "max_patch_side": 256, "learning_rate": 0.0075}
-_ECO = _DEEP | {"search_factor": 4.5, "min_patch_side": 208, "max_patch_side": 240, "learning_rate": 0.02}
+_DEEP = {"edge_penalty": 0.012}
+_CCOT: dict[str, Any] = dict(_DEEP, search_factor=5.0, min_patch_side=224, max_patch_side=256, learning_rate=0.0075)
+_ECO: dict[str, Any] = dict(_DEEP, search_factor=4.5, min_patch_side=208, max_patch_side=240, learning_rate=0.02)
 _TOLERANT = {
     "min_patch_side": 256,
     "max_patch_side": 256,

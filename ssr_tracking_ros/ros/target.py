@@ -56,12 +56,14 @@ class Target:
 
     def begin(self, frame: Frame, image: np.ndarray, shared: SharedWork | None = None) -> Callable[[], Report]:
         """As `Tracker.begin`."""
+        started = time.monotonic()
         finish = self._tracker.begin(image, frame.seconds, shared)
+        spent = time.monotonic() - started
 
         def recorded() -> Report:
-            started = time.monotonic()
+            resumed = time.monotonic()
             self._record(frame, finish())
-            self.cost += 0.3 * (time.monotonic() - started - self.cost)
+            self.cost += 0.3 * (spent + time.monotonic() - resumed - self.cost)
             return self.report
 
         return recorded

@@ -17,8 +17,6 @@ from .tracker import Tracker
 
 T = TypeVar("T")
 
-_THREADS = os.cpu_count()
-
 
 def update_all(trackers: Iterable[Tracker], image: np.ndarray, timestamp: float | None = None) -> list[Result]:
     """Each tracker's `update`, on several cores. The camera's motion is measured once, and a GPU gets one batch.
@@ -46,4 +44,4 @@ def in_parallel(jobs: Sequence[Callable[[], T]]) -> list[T]:
 @functools.cache
 def _pool(process: int) -> ThreadPoolExecutor:
     """One for each process, since a forked child inherits the pool but not its threads."""
-    return ThreadPoolExecutor(_THREADS, "target")
+    return ThreadPoolExecutor(os.cpu_count(), "target")

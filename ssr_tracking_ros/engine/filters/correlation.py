@@ -23,7 +23,7 @@ from .localisation import climb, grid_offsets, response_at, response_values
 from .mixture import SampleMixture
 from .model import Memory, Model
 from .sampling import Sampler
-from .scale import SCALE, ScaleFilter
+from .scale import SCALE, TEMPLATE_PIXELS, ScaleFilter
 from .settings import FilterSettings
 from .spectra import SWEEP_TAPER, Layout
 from .weights import Penalty, weight_map
@@ -54,7 +54,7 @@ class Design:
     size_damping: float = 0.0
     """Sizes are ranked by their peak over this power of their response's norm. Zooming in raises all of a deep
     response, so by the peak alone the box would shrink."""
-    scale_pixels: int = 768
+    scale_pixels: int = TEMPLATE_PIXELS
     """The size of the scale filter's template; 0 for no scale filter."""
 
 

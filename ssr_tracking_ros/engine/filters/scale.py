@@ -11,6 +11,7 @@ from ..features.hog import hog_batch
 from ..frame import Frame
 from ..geometry import Box
 
+TEMPLATE_PIXELS = 768
 _CELL = 4
 _RIDGE = 0.01
 _RATE = 0.025
@@ -34,7 +35,7 @@ ASPECT = Axis(9, (0.04, -0.04), 0.8)
 
 
 class ScaleFilter:
-    def __init__(self, frame: Frame, box: Box, axis: Axis, pixels: int = 768) -> None:
+    def __init__(self, frame: Frame, box: Box, axis: Axis, pixels: int = TEMPLATE_PIXELS) -> None:
         """Each size is resampled to at most about this many `pixels`."""
         self._axis = axis
         shrink = min(1.0, np.sqrt(pixels / box.area))

@@ -16,6 +16,7 @@ import numpy as np
 import PIL.Image
 
 from ..engine.errors import ImageError
+from .contrast import ContrastStretch
 
 MAX_PIXELS = 7680 * 4320
 """The largest image that is decoded, unless the caller sets a lower limit."""
@@ -46,45 +47,26 @@ _LAYOUTS = {
     "8UC3": _Layout("u1", 3),
     "8UC4": _Layout("u1", 4, cv2.COLOR_BGRA2BGR),
     "16UC1": _Layout("u2", 1),
+    "16UC3": _Layout("u2", 3),
+    "16SC1": _Layout("i2", 1),
+    "32FC1": _Layout("f4", 1),
     **dict.fromkeys(("yuv422", "uyvy"), _Layout("u1", 2, cv2.COLOR_YUV2BGR_UYVY)),
     **dict.fromkeys(("yuv422_yuy2", "yuyv"), _Layout("u1", 2, cv2.COLOR_YUV2BGR_YUY2)),
     "nv12": _Layout("u1", 1, cv2.COLOR_YUV2BGR_NV12),
     "nv21": _Layout("u1", 1, cv2.COLOR_YUV2BGR_NV21),
+    "nv24": _Layout("u1", 1),
 }
-_SEMI_PLANAR = ("nv12", "nv21")
+_SEMI_PLANAR = {"nv12": 1.5, "nv21": 1.5, "nv24": 3}
+"""Bytes a pixel: a plane of luma, then one of interleaved chroma."""
+_YUV_TO_BGR = np.array([[1.164, 2.018, 0, -276.928], [1.164, -0.391, -0.813, 135.488], [1.164, 0, 1.596, -222.912]])
+"""BT.601 with limited range, as OpenCV converts the other YUV encodings."""
 _DEPTH_LAYOUTS = {"16UC1": _Layout("u2", 1), "mono16": _Layout("u2", 1), "32FC1": _Layout("f4", 1)}
+_SATURATED = 65535
+"""In 16-bit depth, what drivers write for out of range."""
 _DEPTH_HEADER = struct.Struct("<iff")
 """What compressedDepth puts before its PNG: a format code, and a and b of depth = a / (value - b)."""
 
 ENCODINGS = tuple(_LAYOUTS)
-
-
-class ContrastStretch:
-    """Maps 16-bit frames to 8 bits through a window that follows the scene slowly.
-
-    A thermal camera uses a sliver of its range. Stretching each frame by itself would change the
-    target's look whenever something hot comes into view.
-    """
-
-    FOLLOW_RATE = 0.01
-    MIN_SPAN = 32.0
-
-    def __init__(self) -> None:
-        self._window: np.ndarray | None = None
-
-    def __call__(self, image: np.ndarray) -> np.ndarray:
-        stride = max(1, min(image.shape[:2]) // 64)
-        sample = image[::stride, ::stride]
-        wanted = np.percentile(sample, (0.1, 99.9))
-        wanted += np.array([-0.5, 0.5]) * max(0.0, self.MIN_SPAN - (wanted[1] - wanted[0]))
-        window = self._window
-        if window is None or np.mean((sample < window[0]) | (sample > window[1])) > 0.5:
-            window = wanted  # another scene, or a recalibrated sensor: most of the frame would be clipped
-        span = window[1] - window[0]
-        self._window = window + self.FOLLOW_RATE * np.clip(wanted - window, -span, span)
-        low, high = self._window
-        gain = 255 / (high - low)
-        return cv2.addWeighted(image, gain, image, 0, -low * gain, dtype=cv2.CV_8U)
 
 
 class ImageDecoder:
@@ -94,8 +76,12 @@ class ImageDecoder:
         self.max_pixels = max_pixels
         self._stretch = ContrastStretch()
 
-    def decode(self, message: Any) -> np.ndarray:
-        """The image, which may share the message's memory; an `ImageError` says what is wrong."""
+    def decode(self, message: Any, adapt: bool = True) -> np.ndarray:
+        """The image, which may share the message's memory; an `ImageError` says what is wrong.
+
+        Without `adapt`, a deep image is stretched by the current contrast window, which stays as it is.
+        Such calls are safe from any thread.
+        """
         if _is_compressed(message):
             pixels, to_bgr = self._unpacked(message)
         else:
@@ -106,7 +92,7 @@ class ImageDecoder:
                 pixels = cv2.cvtColor(pixels, to_bgr)
             except cv2.error:
                 raise ImageError(f"an image of shape {pixels.shape} does not fit its encoding") from None
-        return pixels if pixels.dtype == np.uint8 else self._stretch(pixels)
+        return self._stretch(pixels, adapt)
 
     def _unpacked(self, message: Any) -> tuple[np.ndarray, int | None]:
         """image_transport's formats read 'rgb8; jpeg compressed bgr8': the camera's encoding, then the file's."""
@@ -115,7 +101,8 @@ class ImageDecoder:
         pixels = _decompressed(bytes(message.data), self.max_pixels)
         source, _, packing = message.format.partition(";")
         if pixels.ndim == 2:
-            return pixels, _LAYOUTS[source].to_bgr if source.startswith("bayer") and source in _LAYOUTS else None
+            is_mosaic = source.startswith("bayer") and source in _LAYOUTS and "compressed mono" not in packing
+            return pixels, _LAYOUTS[source].to_bgr if is_mosaic else None
         order = ("rgb" if "compressed rgb" in packing else "bgr") + ("a" if pixels.shape[2] == 4 else "")
         return pixels, _COLOUR_ORDERS[order][1]
 
@@ -127,7 +114,8 @@ def decode_depth(message: Any, max_pixels: int = MAX_PIXELS) -> np.ndarray:
     else:
         values = _raw_pixels(message, _layout(message.encoding, _DEPTH_LAYOUTS, "depth"), max_pixels)
     metres = values * np.float32(0.001 if values.dtype == np.uint16 else 1)
-    metres[~(np.isfinite(metres) & (metres > 0))] = np.nan
+    too_far = _SATURATED if values.dtype == np.uint16 else np.inf
+    metres[~((values > 0) & (values < too_far))] = np.nan
     return metres
 
 
@@ -149,21 +137,27 @@ def _check_size(width: int, height: int, max_pixels: int) -> None:
 
 
 def _raw_pixels(message: Any, layout: _Layout, max_pixels: int) -> np.ndarray:
-    """Contiguous (rows, columns[, channels]) values in the machine's byte order."""
+    """Contiguous (rows, columns[, channels]) values in the machine's byte order. OpenCV lacks nv24, so that is BGR."""
     width, height, step = int(message.width), int(message.height), int(message.step)
     _check_size(width, height, max_pixels)
     named = f"the {width}x{height} {message.encoding} image"
     dtype = np.dtype((">" if message.is_bigendian else "<") + layout.dtype)
     pixel_bytes = layout.channels * dtype.itemsize
-    semi_planar = message.encoding in _SEMI_PLANAR
-    if ((semi_planar or layout.channels == 2) and width % 2) or (semi_planar and height % 2):
+    planes = _SEMI_PLANAR.get(message.encoding, 1)
+    if ((planes == 1.5 or layout.channels == 2) and width % 2) or (planes == 1.5 and height % 2):
         raise ImageError(f"{named} has an odd side, which its encoding does not allow")
-    rows = height * 3 // 2 if semi_planar else height
+    rows = int(height * planes)
+    if len(message.data) == step * height and step >= width * planes:
+        step = int(step / planes)  # some drivers count all planes in the step
     if step < width * pixel_bytes:
         raise ImageError(f"{named} has a step of {step} bytes, but a row takes {width * pixel_bytes}")
-    needed = step * (rows - 1) + width * pixel_bytes
+    needed = step * rows if planes == 3 else step * (rows - 1) + width * pixel_bytes
     if len(message.data) < needed:
         raise ImageError(f"{named} is truncated: {len(message.data)} bytes of {needed}")
+    if planes == 3:  # a row of chroma is twice as long as one of luma, padding included
+        luma, chroma = np.split(np.frombuffer(message.data, np.uint8, needed), [step * height])
+        yuv = np.dstack([luma.reshape(height, step), chroma.reshape(height, step, 2)])
+        return cv2.transform(yuv[:, :width], _YUV_TO_BGR)
     view = np.ndarray((rows, width, layout.channels), dtype, message.data, strides=(step, pixel_bytes, dtype.itemsize))
     return np.ascontiguousarray(view[..., 0] if layout.channels == 1 else view, layout.dtype)
 
@@ -180,8 +174,6 @@ def _decompressed(data: bytes, max_pixels: int) -> np.ndarray:
     pixels = None if cut_short else cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
     if pixels is None:
         raise ImageError(f"the {header.format} image ({len(data)} bytes) is corrupt or truncated")
-    if pixels.dtype not in (np.uint8, np.uint16):
-        raise ImageError(f"the {header.format} image holds {pixels.dtype}, not 8-bit or 16-bit pixels")
     return pixels
 
 

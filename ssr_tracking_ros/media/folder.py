@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 
 from ..engine.errors import ImageError
-from .encodings import ContrastStretch
+from .contrast import ContrastStretch
 from .frames import DEFAULT_RATE, Packet, Source, even_stamp
 
 IMAGE_SUFFIXES = (".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp")

@@ -54,6 +54,18 @@ def test_compressed_colours_are_right(pixels, suffix, format):
     assert np.abs(patch_colours(decode(compressed(pixels, suffix, format))) - PATCHES).max() <= 2
 
 
+@pytest.mark.parametrize(("suffix", "kind"), [(".jpg", "jpeg"), (".png", "png")])
+def test_a_bayer_image_that_was_compressed_as_mono_is_grey(suffix, kind):
+    image = decode(compressed(PICTURE[..., 0], suffix, f"bayer_rggb8; {kind} compressed mono8"))
+    assert np.abs(patch_colours(image) - PATCHES[..., 0]).max() <= 2
+
+
+@pytest.mark.parametrize("encoding", ["nv12", "nv21", "nv24"])
+def test_a_step_may_count_every_plane(encoding):
+    message = encoded(PICTURE, encoding)
+    np.testing.assert_array_equal(decode(changed(message, step=len(message.data) // 48)), decode(message))
+
+
 def thermal_scene():
     return np.tile(np.linspace(7000, 8000, 64), (48, 1)).astype(np.uint16)
 
@@ -81,6 +93,62 @@ def test_the_stretch_recovers_at_once_from_a_closed_shutter_or_a_recalibration(f
     np.testing.assert_array_equal(
         decoder.decode(raw(thermal_scene(), "mono16")), decode(raw(thermal_scene(), "mono16"))
     )
+
+
+def test_without_adapting_the_window_is_used_and_never_moved():
+    live, undisturbed = ImageDecoder(), ImageDecoder()
+    scene, hot = raw(thermal_scene(), "mono16"), raw(thermal_scene() + 5000, "mono16")
+    np.testing.assert_array_equal(live.decode(hot, adapt=False), decode(hot))  # there is no window yet
+    for warmer in (0, 100, 200):
+        message = raw(thermal_scene() + warmer, "mono16")
+        np.testing.assert_array_equal(live.decode(message), undisturbed.decode(message))
+        assert live.decode(hot, adapt=False).min() == 255
+        assert np.ptp(live.decode(scene, adapt=False)) > 250
+
+
+FAULTS = {
+    "telemetry above": lambda noise: np.s_[:3],
+    "telemetry below": lambda noise: np.s_[-4:],
+    "stuck pixels": lambda noise: noise < 0.005,
+    "many stuck pixels": lambda noise: noise < 0.02,
+    "bad column": lambda noise: np.s_[:, 0],
+    "bad row": lambda noise: np.s_[len(noise) // 2],
+}
+
+
+@given(
+    st.sampled_from(list(FAULTS)),
+    st.sampled_from([(60, 80), (120, 160), (512, 640)]),
+    st.sampled_from([0, 1, 16383, 65535, None]),
+    st.integers(0, 99),
+)
+def test_the_scene_sets_the_window_whatever_the_sensor_adds(fault, shape, value, seed):
+    random = np.random.default_rng(seed)
+    scene = cv2.resize(random.integers(7000, 7500, (6, 8)).astype(np.uint16), shape[::-1])
+    spoilt, is_faulty = scene.copy(), np.zeros(shape, bool)
+    is_faulty[FAULTS[fault](random.random(shape))] = True
+    spoilt[is_faulty] = random.integers(0, 65536, is_faulty.sum()) if value is None else value
+    assert np.ptp(decode(raw(spoilt, "mono16"))[~is_faulty]) > 170
+
+
+def test_a_blank_border_does_not_set_the_window():
+    image = decode(raw(np.pad(thermal_scene(), 20), "mono16"))
+    assert np.ptp(image[20:-20, 20:-20]) > 250
+
+
+@pytest.mark.parametrize(
+    ("encoding", "dtype", "scale"), [("32FC1", "f4", 0.01), ("32FC1", "f4", 1e-6), ("16SC1", "i2", 1)]
+)
+def test_signed_and_radiometric_images_are_stretched_alike(encoding, dtype, scale):
+    values = ((thermal_scene() - 7400.5) * scale).astype(dtype)
+    assert np.abs(decode(raw(values, encoding)).astype(int) - decode(raw(thermal_scene(), "mono16"))).max() <= 1
+
+
+def test_holes_in_a_radiometric_image_are_black_or_white():
+    values = thermal_scene().astype(np.float32)
+    values[20, 20:23] = np.nan, -np.inf, np.inf
+    image = decode(raw(values, "32FC1"))
+    assert (image[20, 20:23].tolist(), np.ptp(image[21])) == ([0, 0, 255], 255)
 
 
 def changed(message, **fields):
@@ -149,10 +217,10 @@ def packed_depth(values, format, a=0.0, b=0.0):
 @pytest.mark.parametrize(
     "message",
     [
-        raw(np.array([[1500, 0, 0, 0]], "<u2"), "16UC1"),
+        raw(np.array([[1500, 0, 0, 65535]], "<u2"), "16UC1"),
         raw(np.array([[1500, 0, 0, 0]], ">u2"), "16UC1", padding=2),
         raw(np.array([[1.5, np.nan, np.inf, -np.inf]], "<f4"), "32FC1"),
-        packed_depth([[1500, 0, 0, 0]], "16UC1; compressedDepth png"),
+        packed_depth([[1500, 0, 0, 65535]], "16UC1; compressedDepth png"),
         packed_depth([[1000, 0, 0, 0]], "32FC1; compressedDepth", a=3000, b=-1000),
     ],
 )

@@ -8,7 +8,7 @@ import numpy as np
 
 EXACT_ENCODINGS = ("bgr8", "rgb8", "bgra8", "rgba8", "8UC3")
 BAYER_ENCODINGS = ("bayer_rggb8", "bayer_bggr8", "bayer_gbrg8", "bayer_grbg8")
-YUV_ENCODINGS = ("yuv422", "uyvy", "yuv422_yuy2", "yuyv", "nv12", "nv21")
+YUV_ENCODINGS = ("yuv422", "uyvy", "yuv422_yuy2", "yuyv", "nv12", "nv21", "nv24")
 COLOUR_ENCODINGS = EXACT_ENCODINGS + BAYER_ENCODINGS + YUV_ENCODINGS
 
 
@@ -16,7 +16,7 @@ def raw(pixels, encoding, padding=0):
     rows = np.ascontiguousarray(pixels).reshape(len(pixels), -1).view(np.uint8)
     rows = np.pad(rows, ((0, 0), (0, padding)), constant_values=255)
     return SimpleNamespace(
-        height=len(pixels) * 2 // 3 if encoding.startswith("nv") else len(pixels),
+        height=len(pixels) * 2 // 3 if encoding in ("nv12", "nv21") else len(pixels),
         width=pixels.shape[1],
         encoding=encoding,
         is_bigendian=int(pixels.dtype.byteorder == ">"),
@@ -40,6 +40,9 @@ def encoded(bgr, encoding, padding=0):
     else:
         bt601 = np.array([[24.966, 128.553, 65.481], [112, -74.203, -37.797], [-18.214, -93.786, 112]]) / 255
         y, u, v = np.round(bgr @ bt601.T + (16, 128, 128)).astype(np.uint8).transpose(2, 0, 1)
+        if encoding == "nv24":
+            planes = raw(y, encoding, padding), raw(np.dstack([u, v]), encoding, 2 * padding)
+            return SimpleNamespace(**{**vars(planes[0]), "data": np.concatenate([plane.data for plane in planes])})
         first, second = (v, u) if encoding == "nv21" else (u, v)
         chroma = np.dstack([first[:, ::2], second[:, ::2]]).reshape(y.shape)
         if encoding.startswith("nv"):

@@ -1,10 +1,11 @@
-"""Bearings and positions for the boxes of one frame, from the latest camera_info and depth."""
+"""Bearings and positions for the boxes of one image, from camera_info and depth that belong to it."""
 
 from __future__ import annotations
 
 import threading
 import time
 from collections import deque
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,75 +17,168 @@ from ..media.encodings import decode_depth
 from ..media.frames import NANOSECONDS
 from .camera_model import CalibrationError, CameraModel, same_proportions
 from .depth import target_depth
-from .frames import Frame
 from .messages import to_nanoseconds
-from .pipeline import Answer
 from .problems import Problems
 from .settings import NodeSettings
 
-_SAME_INSTANT = 5_000_000
-"""Nanoseconds within which depth is taken to be the image's own, so that no better one will follow."""
+_SAME_INSTANT = 0.005
+"""Seconds between stamps within which depth is the image's own, so that no better one will follow."""
+_STAMPED_SKEW, _UNSTAMPED_SKEW = 1.0, 0.1
+"""Seconds beyond `depth_tolerance` between the arrivals of an image and its depth. Where stamps are zero or
+stand still, the time of arrival is all that tells fresh depth from stale."""
+_MAX_DEPTHS, _MAX_CAMERAS = 32, 8
 
 
 class Location(NamedTuple):
-    """In the image's optical frame."""
+    """In the frame that the image's header names."""
 
     ray: np.ndarray | None = None
     position: np.ndarray | None = None
 
 
+class _Received(NamedTuple):
+    message: Any
+    arrived: float
+
+
 class Locator:
-    def __init__(self, problems: Problems) -> None:
+    """Inputs may be added from one thread while another locates. `clock` is the steady clock, in seconds."""
+
+    def __init__(self, problems: Problems, clock: Callable[[], float] = time.monotonic) -> None:
         self._problems = problems
-        self._info: Any = None
-        self._depths: deque[Any] = deque(maxlen=16)
-        self._depth_arrived = threading.Condition()
+        self._clock = clock
+        self._changed = threading.Condition()  # guards what follows
+        self._infos: dict[str, _Received] = {}  # by frame_id, oldest first
+        self._depths: deque[_Received] = deque(maxlen=_MAX_DEPTHS)
+        self._first_depth = 0.0  # when it arrived
+        self._image_frame = ""
+        self._last_image: tuple[int, float] | None = None  # its stamp and arrival
+        self._stamps_advance = True
+        self._depth_is_flowing = False
+
+    @property
+    def bytes(self) -> int:
+        """The size of the depth that is kept."""
+        with self._changed:
+            return sum(len(each.message.data) for each in self._depths)
 
     def add_camera_info(self, message: Any) -> None:
-        self._info = message
+        """A calibration does not age: many drivers publish it once."""
+        frame = _frame(message.header)
+        with self._changed:
+            self._infos.pop(frame, None)
+            self._infos[frame] = _Received(message, self._clock())
+            if len(self._infos) > _MAX_CAMERAS:
+                del self._infos[next(each for each in self._infos if each != self._image_frame)]
 
-    def add_depth(self, message: Any) -> None:
-        with self._depth_arrived:
-            self._depths.append(message)
-            self._depth_arrived.notify()
-        if self._info is None and len(self._depths) == self._depths.maxlen:
-            self._problems.report("camera_info", "depth arrives, but positions need camera_info too; remap it")
+    def add_depth(self, message: Any, max_bytes: int) -> None:
+        """Keeps at most `max_bytes` of depth, but always the newest."""
+        with self._changed:
+            if not self._depths:
+                self._first_depth = self._clock()
+            self._depths.append(_Received(message, self._clock()))
+            while len(self._depths) > 1 and self.bytes > max_bytes:
+                self._depths.popleft()
+            self._depth_is_flowing = True
+            self._changed.notify_all()
 
-    def locate(self, answer: Answer, settings: NodeSettings) -> list[Location]:
-        """One for each report. A LOST target has no ray, and only a sighting has a position."""
-        results = [report.result for report in answer.reports]
-        shape, camera, depth = answer.image.shape, None, None
+    def clear(self) -> None:
+        with self._changed:
+            self._infos.clear()
+            self._depths.clear()
+
+    def locate(
+        self, header: Any, arrived: float, image_shape: Sequence[int], results: Sequence[Result], settings: NodeSettings
+    ) -> list[Location]:
+        """One for each result. A LOST target has no ray, and only a sighting has a position.
+
+        It never raises: what cannot be known is None, and the cause is reported.
+        """
+        locations = [Location()] * len(results)
+        missing = "bearing"
         try:
-            if self._info is not None:
-                camera = CameraModel(self._info, shape, settings.rectified)
-            if camera and self._depths and any(result.status == Status.TRACKING for result in results):
-                depth = self._depth_for(answer.frame, shape, settings)
-        except TrackerError as error:
-            self._problems.report("locator", f"{'no position' if camera else 'no bearing'}: {error}")
-        return [_location(result, camera, depth, shape) for result in results]
+            self._note_image(header, arrived)
+            info = self._info_for(header, arrived)
+            if info is None:
+                return locations
+            camera = CameraModel(info, image_shape, settings.rectified)
+            locations = [Location(None if r.status == Status.LOST else camera.ray(r.box.centre)) for r in results]
+            missing = "position"
+            if self._depths and any(result.status == Status.TRACKING for result in results):
+                depth = self._depth_for(header, arrived, image_shape, settings)
+                for index, (result, (ray, _)) in enumerate(zip(results, locations)):
+                    if ray is not None and result.status == Status.TRACKING:
+                        distance = target_depth(depth, Box(*np.multiply(result.box, depth.shape[1] / image_shape[1])))
+                        locations[index] = Location(ray, None if distance is None else camera.origin + ray * distance)
+        except Exception as error:  # an optional input must not stop the tracks
+            cause = str(error) if isinstance(error, TrackerError) else repr(error)
+            self._problems.report("locator", f"no {missing}: {cause}")
+        return locations
 
-    def _depth_for(self, frame: Frame, shape: tuple[int, ...], settings: NodeSettings) -> np.ndarray:
-        def apart(message: Any) -> int:
-            return abs(to_nanoseconds(message.header.stamp) - frame.stamp)
+    def _note_image(self, header: Any, arrived: float) -> None:
+        stamp = to_nanoseconds(header.stamp)
+        with self._changed:
+            self._image_frame = _frame(header)
+            if self._last_image is None or arrived != self._last_image[1]:
+                self._stamps_advance = stamp != 0 and (self._last_image is None or stamp != self._last_image[0])
+                self._last_image = stamp, arrived
 
-        with self._depth_arrived:
-            self._depth_arrived.wait_for(
-                lambda: min(map(apart, self._depths)) <= _SAME_INSTANT,
-                frame.arrived + settings.depth_wait - time.monotonic(),
-            )
-            message = min(reversed(self._depths), key=apart)
-        if apart(message) > settings.depth_tolerance * NANOSECONDS:
+    def _info_for(self, header: Any, arrived: float) -> Any:
+        with self._changed:
+            infos = dict(self._infos)
+            depth_seconds = arrived - self._first_depth if self._depths else 0.0
+        if not infos:
+            if depth_seconds > _STAMPED_SKEW:
+                raise CalibrationError("depth arrives, but positions need camera_info too; remap it")
+            return None
+        ours = _frame(header)
+        chosen = infos.get(ours) or infos.get("")
+        if not ours and len(infos) == 1:  # an image that names no frame contradicts none
+            (chosen,) = infos.values()
+        others = [name for name, each in infos.items() if each is not chosen]
+        if chosen is None:
             raise CalibrationError(
-                f"the nearest depth is {apart(message) / NANOSECONDS:.3f} s from the image; "
-                "check that it is still published, or raise depth_tolerance"
+                f"camera_info is for the frame {others[-1]!r} and the image is in {ours!r}; "
+                "remap camera_info to this camera's"
             )
-        ours, theirs = frame.message.header.frame_id, message.header.frame_id
-        if settings.check_depth_frame and ours and theirs and ours != theirs:
+        if others and infos[others[-1]].arrived > arrived - _STAMPED_SKEW:
+            self._problems.report(
+                "locator", f"ignoring camera_info for the frame {others[-1]!r}, which is not the image's"
+            )
+        return chosen.message
+
+    def _depth_for(self, header: Any, arrived: float, shape: Sequence[int], settings: NodeSettings) -> np.ndarray:
+        skew = settings.depth_tolerance + (_STAMPED_SKEW if self._stamps_advance else _UNSTAMPED_SKEW)
+        ours = _frame(header)
+
+        def faults(depth: _Received) -> tuple[bool, bool, float, float]:
+            """Whether it is another camera's, whether it is stale, and how far off its stamp and its arrival are."""
+            theirs, late = _frame(depth.message.header), abs(depth.arrived - arrived)
+            apart = abs(to_nanoseconds(depth.message.header.stamp) - to_nanoseconds(header.stamp)) / NANOSECONDS
+            return bool(settings.check_depth_frame and ours and theirs and ours != theirs), late > skew, apart, late
+
+        def has_its_own() -> bool:
+            return any(faults(each) < (False, False, _SAME_INSTANT) for each in self._depths)
+
+        with self._changed:
+            patience = arrived + settings.depth_wait - self._clock()
+            if self._depth_is_flowing and not self._changed.wait_for(has_its_own, patience):
+                self._depth_is_flowing = False  # until more arrives, so that a stopped stream is not waited for
+            nearest = min(reversed(self._depths), key=faults)
+        foreign, stale, apart, _ = faults(nearest)
+        if foreign:
             raise CalibrationError(
-                f"depth is in the frame {theirs!r} and the image in {ours!r}; "
+                f"depth is in the frame {_frame(nearest.message.header)!r} and the image in {ours!r}; "
                 "remap depth to the aligned topic, or turn check_depth_frame off if it is aligned"
             )
-        depth = decode_depth(message, settings.max_pixels)
+        if stale:
+            raise CalibrationError("no depth arrived with the image; check that it is still published")
+        if apart > settings.depth_tolerance:
+            raise CalibrationError(
+                f"the nearest depth is {apart:.3f} s from the image; "
+                "check that it is still published, or raise depth_tolerance"
+            )
+        depth = decode_depth(nearest.message, settings.max_pixels)
         if not same_proportions(depth.shape, shape):
             raise CalibrationError(
                 f"depth is {depth.shape[1]}x{depth.shape[0]} and the image {shape[1]}x{shape[0]}; "
@@ -93,9 +187,5 @@ class Locator:
         return depth
 
 
-def _location(result: Result, camera: CameraModel | None, depth: np.ndarray | None, shape: tuple[int, ...]) -> Location:
-    ray = camera.ray(result.box.centre) if camera and result.status != Status.LOST else None
-    if ray is None or depth is None or result.status != Status.TRACKING:
-        return Location(ray)
-    distance = target_depth(depth, Box(*np.multiply(result.box, depth.shape[1] / shape[1])))
-    return Location(ray, None if distance is None else ray * distance)
+def _frame(header: Any) -> str:
+    return str(header.frame_id).lstrip("/")  # tf ignores the slash that ROS 1 drivers put first

@@ -48,7 +48,7 @@ class TrackerNode(LifecycleNode):
         self._outputs = Outputs(self)
         self._image = Input(self, "image", self._on_image)
         self._camera_info = Input(self, "camera_info", self._locator.add_camera_info)
-        self._depth = Input(self, "depth", self._locator.add_depth)
+        self._depth = Input(self, "depth", self._on_depth)
         self._diagnostics = diagnostics.Diagnostics(self, self._image, self._problems)
 
         self._serve(InitTarget, "~/init_target", self._init_target)
@@ -87,6 +87,7 @@ class TrackerNode(LifecycleNode):
 
     def on_cleanup(self, state: LifecycleState) -> TransitionCallbackReturn:
         self._pipeline = None
+        self._locator.clear()
         return TransitionCallbackReturn.SUCCESS
 
     def on_shutdown(self, state: LifecycleState) -> TransitionCallbackReturn:
@@ -167,6 +168,9 @@ class TrackerNode(LifecycleNode):
             self._pipeline.add_frame(message)
             self._wake_requests()
 
+    def _on_depth(self, message: Any) -> None:
+        self._locator.add_depth(message, self.settings.current.node.buffer_megabytes * 10**6 // 4)
+
     def _match_inputs(self) -> None:
         if not self._active:
             return
@@ -193,7 +197,8 @@ class TrackerNode(LifecycleNode):
         """Runs on the pipeline's worker."""
         assert self._pipeline
         settings = self.settings.current.node
-        locations = self._locator.locate(answer, settings)
+        frame, results = answer.frame, [report.result for report in answer.reports]
+        locations = self._locator.locate(frame.message.header, frame.arrived, answer.image.shape, results, settings)
         oldest = next(iter(self._pipeline.target_ids()), "")
         self._outputs.publish_tracks(answer, locations, settings.position_target or oldest)
         self._diagnostics.record(answer)

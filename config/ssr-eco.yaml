@@ -92,5 +92,5 @@
     ## A file with the backbone's weights. Empty: they come from the model hub, by name.
     # engine.weights: ''
 
-    ## Where the backbone and its filter run; auto is cuda when there is a GPU. (auto, cpu, cuda)
+    ## Where the backbone runs; auto is cuda when there is a GPU. (auto, cpu, cuda)
     # engine.device: cpu

@@ -56,7 +56,7 @@
     ## A file with the backbone's weights. Empty: they come from the model hub, by name.
     # engine.weights: ''
 
-    ## Where the backbone and its filter run; auto is cuda when there is a GPU. (auto, cpu, cuda)
+    ## Where the backbone runs; auto is cuda when there is a GPU. (auto, cpu, cuda)
     # engine.device: cpu
 
     ## Side of the search region over the box's mean side. More follows faster motion, less precisely. (3 to

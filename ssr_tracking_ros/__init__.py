@@ -4,10 +4,9 @@ from pkgutil import extend_path
 
 from .engine.errors import BoxError, ImageError, SettingError, TrackerError
 from .engine.geometry import Box
-from .engine.group import update_all
 from .engine.presets import create_tracker
 from .engine.result import MdpState, ResponseMap, Responses, Result, Status
-from .engine.tracker import Tracker
+from .engine.tracker import Tracker, update_all
 
 # msg/ and srv/ are generated at install time: let a source checkout find the installed ones.
 __path__ = extend_path(__path__, __name__)

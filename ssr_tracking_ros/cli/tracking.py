@@ -12,9 +12,8 @@ from pathlib import Path
 
 from ..engine.errors import ImageError
 from ..engine.geometry import Box, checked_box
-from ..engine.group import update_all
 from ..engine.result import Result, Status
-from ..engine.tracker import Tracker
+from ..engine.tracker import Tracker, update_all
 from ..evaluation.contenders import Preset
 from ..media.errors import InputError
 from ..media.frames import Frame, Source

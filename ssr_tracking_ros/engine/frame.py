@@ -2,17 +2,11 @@
 
 from __future__ import annotations
 
-import threading
-from collections.abc import Callable, Hashable
-from typing import Any, TypeVar, cast
-
 import numpy as np
 
 from .compiled import kernel
 from .errors import ImageError
 from .geometry import PIXEL_CENTRE, Box
-
-T = TypeVar("T")
 
 MIN_IMAGE_SIDE, MAX_IMAGE_SIDE = 16, 16384
 _GREY_TOLERANCE = 4
@@ -44,31 +38,14 @@ def has_colour(image: np.ndarray) -> bool:
     return bool(np.abs(planes - planes[0]).max() > _GREY_TOLERANCE)
 
 
-class SharedWork:
-    """What several targets need of one image, made once by whichever asks first."""
-
-    def __init__(self) -> None:
-        self._made: dict[Hashable, Any] = {}
-        self._lock = threading.Lock()
-
-    def __call__(self, key: Hashable, make: Callable[[], T]) -> T:
-        with self._lock:
-            if key not in self._made:
-                self._made[key] = make()
-            return cast(T, self._made[key])
-
-
-class Frame:
+class ImageView:
     """An image in the coordinates and colour mode in which the track began.
 
     It borrows the caller's pixels, so nothing may keep it beyond the call that made it.
     """
 
-    def __init__(
-        self, image: np.ndarray, shape: tuple[int, int], colour: bool, shared: SharedWork | None = None
-    ) -> None:
+    def __init__(self, image: np.ndarray, shape: tuple[int, int], colour: bool) -> None:
         self._pixels = image
-        self.shared = shared or SharedWork()
         self.shape = shape
         self.colour = colour
         self.zoom = image.shape[1] / shape[1]

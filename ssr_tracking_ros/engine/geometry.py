@@ -63,6 +63,10 @@ class Box(NamedTuple):
         """About its centre."""
         return Box.around(self.centre, (self.width * factor, self.height * factor))
 
+    def zoomed(self, factor: float) -> Box:
+        """In the same image at `factor` times the resolution."""
+        return Box(*(value * factor for value in self))
+
     def clipped(self, image_shape: Sequence[int]) -> Box:
         """The part inside the image; of zero area when there is none."""
         rows, columns = image_shape[:2]

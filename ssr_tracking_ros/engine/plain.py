@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-import dataclasses
+from dataclasses import dataclass, replace
 
 from .filters.interface import Detection, Filter
-from .frame import Frame
+from .frame import ImageView
 from .geometry import Box
+from .method import Candidate, Proposal
+from .motion import Motion
 from .result import MdpState, Responses, Result, Status
 
 _SURE_SHARE = 0.3
@@ -16,36 +18,44 @@ _EAGER_FRAMES = 10
 """The filter is updated on each of the first frames, whatever the interval."""
 
 
+@dataclass(frozen=True)
+class _Proposal(Proposal):
+    detection: Detection
+    confidence: float
+
+
 class PlainMethod:
     policy = None
 
-    def __init__(self, frame: Frame, box: Box, filter: Filter, update_interval: int) -> None:
-        self._filter, self._box, self._interval = filter, box, update_interval
+    def __init__(self, frame: ImageView, box: Box, filter: Filter, update_interval: int) -> None:
+        self._filter, self.motion, self._interval = filter, Motion(box), update_interval
         self._first = filter.detect(frame, box)
         self._samples = 0
 
     def first(self) -> Result:
         return self._result(self._first, 1.0, True)
 
-    def predict(self, frame: Frame, gap: int) -> None:
-        self._filter.expect(frame, self._box)
-
-    def step(self, frame: Frame) -> Result:
-        detection = self._filter.detect(frame, self._box)
+    def propose(self, frame: ImageView) -> _Proposal:
+        detection = self._filter.detect(frame, self.motion.box)
         confidence = min(max(0.5 * detection.peak / max(_SURE_SHARE * self._first.peak, 0.05), 0.0), 1.0)
-        learns = confidence >= _LEARNING_CONFIDENCE
-        if learns:
-            detection = self._filter.resize(frame, detection)
+        if confidence < _LEARNING_CONFIDENCE:
+            return _Proposal([], detection, confidence)
+        return _Proposal([Candidate(detection.box, confidence)], detection, confidence)
+
+    def commit(self, frame: ImageView, proposal: _Proposal, chosen: Candidate | None) -> Result:
+        detection = proposal.detection
+        if chosen:
+            detection = self._filter.resize(frame, self._filter.search_scales(frame, detection))
             self._filter.remember(detection)
             self._samples += 1
             if self._samples < _EAGER_FRAMES or self._samples % self._interval == 0:
                 self._filter.learn_target()
-        self._box = detection.box.centred_within(frame.bounds)
-        return self._result(detection, confidence, learns)
+        self.motion.observe(detection.box.centred_within(frame.bounds))
+        return self._result(detection, min(proposal.confidence, 1.0 if chosen else 0.49), bool(chosen))
 
-    def correct(self, frame: Frame, box: Box) -> Result:
-        self._box = box
-        detection = dataclasses.replace(self._filter.detect(frame, box), box=box)
+    def correct(self, frame: ImageView, box: Box) -> Result:
+        self.motion = Motion(box)
+        detection = replace(self._filter.detect(frame, box), box=box)
         self._filter.remember(detection)
         self._filter.learn_target()
         return self._result(detection, 1.0, True)
@@ -53,4 +63,4 @@ class PlainMethod:
     def _result(self, detection: Detection, confidence: float, learned: bool) -> Result:
         status = Status.TRACKING if confidence >= 0.5 else Status.LOST
         state = MdpState.TARGET if learned else MdpState.NO_UPDATE
-        return Result(self._box, status, state, confidence, Responses(detection.response))
+        return Result(self.motion.box, status, state, confidence, Responses(detection.response))

@@ -17,16 +17,17 @@ from .filters.gauss_seidel import GaussSeidelModel
 from .filters.gram import RunningGram
 from .filters.interface import Filter
 from .filters.settings import FilterSettings, PlainSettings
-from .frame import Frame
+from .frame import ImageView
 from .geometry import Box
+from .method import Method, Recipe
 from .plain import PlainMethod
 from .settings import Validated, unknown_name
-from .ssr.method import SsrMethod
-from .ssr.settings import ALL_PARTS, Parts, SsrSettings
-from .tracker import Method, Tracker
+from .track.method import SsrMethod
+from .track.settings import SsrSettings
+from .tracker import Tracker
 from .wmil.settings import WmilSettings
 
-FilterMaker = Callable[[Frame, Box], Filter]
+FilterMaker = Callable[[ImageView, Box], Filter]
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ _FINE_SCALES = 2048
 """The scale filter's pixels, in presets that can spare the time."""
 
 
-def _maker(design: Design, settings: FilterSettings) -> Callable[[Frame, Box], CorrelationFilter]:
+def _maker(design: Design, settings: FilterSettings) -> Callable[[ImageView, Box], CorrelationFilter]:
     if design.scales > 1:  # SSR tries them on few frames, so it needs a cheap estimate for the rest
         design = replace(design, scale_pixels=_FINE_SCALES if isinstance(settings, SsrSettings) else 0)
     return functools.partial(CorrelationFilter, design=design, settings=settings)
@@ -124,27 +125,28 @@ def preset_settings(name: str, /, **overrides: object) -> Validated:
     return _SETTINGS[name].changed(**overrides)
 
 
+def load_preset(name: str = DEFAULT_PRESET, /, **overrides: object) -> Recipe:
+    """What starts a preset's targets, with its weights loaded, so that a first frame is as fast as any."""
+    settings = preset_settings(name, **overrides)
+    recipe = Recipe(settings, _starter(name, settings), follows_camera=isinstance(settings, SsrSettings))
+    if name not in _rehearsed:
+        _rehearse(Tracker(recipe))
+        _rehearsed.add(name)
+    return recipe
+
+
 def create_tracker(preset: str = DEFAULT_PRESET, /, **settings: object) -> Tracker:
-    """A tracker with its kernels compiled and its weights loaded, so that its first frame is as fast as any."""
-    return assemble(preset, preset_settings(preset, **settings))
+    return Tracker(load_preset(preset, **settings))
 
 
-def assemble(preset: str, settings: Validated, parts: Parts = ALL_PARTS) -> Tracker:
-    start = _starter(preset, settings, parts)
-    if preset not in _rehearsed:
-        _rehearse(Tracker(settings, start))
-        _rehearsed.add(preset)
-    return Tracker(settings, start)
-
-
-def _starter(preset: str, settings: Any, parts: Parts) -> Callable[[Frame, Box], Method]:
+def _starter(preset: str, settings: Any) -> Callable[[ImageView, Box], Method]:
     if isinstance(settings, WmilSettings):
         from .wmil.method import wmil_starter  # scikit-image is slow to import, and no other preset needs it
 
         return wmil_starter(settings)
     make = _FILTER_PRESETS[preset][1](settings)
     if isinstance(settings, SsrSettings):
-        return lambda frame, box: SsrMethod(frame, box, make(frame, box), settings, parts)
+        return lambda frame, box: SsrMethod(frame, box, make(frame, box), settings)
     return lambda frame, box: PlainMethod(frame, box, make(frame, box), settings.update_interval)
 
 

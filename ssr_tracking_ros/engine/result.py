@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from enum import IntEnum
 
 import numpy as np
@@ -53,3 +54,5 @@ class Result:
     responses: Responses
     velocity: tuple[float, float] | None = None
     """Of the box's centre, in pixels a second; None while LOST, or without timestamps."""
+    cues: Mapping[str, float] = field(default_factory=dict)
+    """What each cue adds to the log odds that the best candidate is the target. Empty without SSR."""

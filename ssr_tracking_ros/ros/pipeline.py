@@ -14,15 +14,12 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..engine.errors import ImageError, TrackerError
-from ..engine.frame import SharedWork
 from ..engine.geometry import checked_box
-from ..engine.group import in_parallel
 from ..engine.presets import create_tracker
 from ..engine.tracker import Tracker
 from ..media.encodings import ImageDecoder
@@ -275,17 +272,14 @@ class Pipeline:
         with self._changed:
             running = [(entry, target) for entry, target in self._roster.running() if target.index <= frame.index]
             self._roster_changed = False
-        shared = SharedWork()
-        reports = in_parallel(in_parallel([partial(self._begin, *each, frame, image, shared) for each in running]))
+        reports = [self._step(*each, frame, image) for each in running]
         with self._changed:
             reports = [report for report, (entry, _) in zip(reports, running) if entry in self._roster]
         self._last = Answer(frame, image, reports)
         self._publish(self._last)
 
-    def _begin(
-        self, entry: Entry, target: Target, frame: Frame, image: np.ndarray, shared: SharedWork
-    ) -> Callable[[], Report]:
-        """Apply a waiting correction, and return what tracks the frame."""
+    def _step(self, entry: Entry, target: Target, frame: Frame, image: np.ndarray) -> Report:
+        """Apply a waiting correction, and track the frame."""
         with self._changed:
             correction, missed = entry.correction, []
             if correction and correction.frame.index <= frame.index:
@@ -296,14 +290,7 @@ class Pipeline:
             if correction:
                 target.correct(correction)
                 target.replay(missed, CORRECTION_SECONDS)
-            finish = target.begin(frame, image, shared) if target.index < frame.index else lambda: target.report
-        except Exception as error:
-            return partial(self._give_up, target, error)
-        return partial(self._finish, target, finish)
-
-    def _finish(self, target: Target, finish: Callable[[], Report]) -> Report:
-        try:
-            return finish()
+            return target.update(frame, image) if target.index < frame.index else target.report
         except Exception as error:
             return self._give_up(target, error)
 

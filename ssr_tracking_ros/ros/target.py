@@ -11,7 +11,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ..engine.errors import ImageError
-from ..engine.frame import SharedWork
 from ..engine.geometry import Box
 from ..engine.result import MdpState, Result, Status
 from ..engine.tracker import Tracker
@@ -54,19 +53,11 @@ class Target:
         self.cost = 0.005
         """Seconds that a frame takes, lately."""
 
-    def begin(self, frame: Frame, image: np.ndarray, shared: SharedWork | None = None) -> Callable[[], Report]:
-        """As `Tracker.begin`."""
+    def update(self, frame: Frame, image: np.ndarray) -> Report:
         started = time.monotonic()
-        finish = self._tracker.begin(image, frame.seconds, shared)
-        spent = time.monotonic() - started
-
-        def recorded() -> Report:
-            resumed = time.monotonic()
-            self._record(frame, finish())
-            self.cost += 0.3 * (spent + time.monotonic() - resumed - self.cost)
-            return self.report
-
-        return recorded
+        self._record(frame, self._tracker.update(image, frame.seconds))
+        self.cost += 0.3 * (time.monotonic() - started - self.cost)
+        return self.report
 
     def correct(self, placement: Placement) -> None:
         frame, image, box = placement
@@ -81,7 +72,7 @@ class Target:
             done += math.ceil((len(frames) - done) / affordable)
             frame = frames[done - 1]
             try:
-                self.begin(frame, self._decode(frame))()
+                self.update(frame, self._decode(frame))
             except ImageError:
                 continue  # the worker reports damaged frames
 

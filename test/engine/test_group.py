@@ -6,7 +6,7 @@ import pytest
 from worlds import START, TARGET, sprite, view
 
 from ssr_tracking_ros import Box, ImageError, Status, TrackerError, create_tracker, update_all
-from ssr_tracking_ros.engine.ssr.motion import CameraMotion
+from ssr_tracking_ros.engine.scene import Scene
 
 OTHERS = (sprite(5, (170, 140, 80)), Box(30, 30, 40, 40)), (sprite(6, (60, 170, 60)), Box(230, 150, 36, 50))
 BOXES = START, *(box for _, box in OTHERS)
@@ -39,9 +39,9 @@ def test_each_gets_what_it_would_alone_even_after_missing_a_frame():
 
 
 def test_the_camera_s_motion_is_measured_once(monkeypatch):
-    trackers, measured, measure = started(["ssr-eco-hc"] * 3), [], CameraMotion._measure
+    trackers, measured, measure = started(["ssr-eco-hc"] * 3), [], Scene.shift_since
     update_all(trackers, image(1))
-    monkeypatch.setattr(CameraMotion, "_measure", lambda *given: measured.append(1) or measure(*given))
+    monkeypatch.setattr(Scene, "shift_since", lambda *given: measured.append(1) or measure(*given))
     update_all(trackers, image(2))
     assert len(measured) == 1
 

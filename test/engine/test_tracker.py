@@ -122,8 +122,12 @@ def test_a_jump_in_time_gives_no_velocity(tracker, jump):
 
 
 def test_two_stamps_a_moment_apart_give_no_wild_velocity(tracker):
-    for (image, _), tick in zip(walk(8, (2, 0)), (1, 2, 3, 4, 5, 5.001, 7, 8)):
+    for (image, _), tick in zip(walk(8, (2, 0)), (1, 2, 3, 4, 5, 5.01, 7, 8)):
         assert 0 < tracker.update(image, tick / 30).velocity[0] < 90
+
+
+def test_stamps_a_nanosecond_apart_give_no_velocity(tracker):
+    assert {tracker.update(image, (i + 1) * 1e-9).velocity for i, (image, _) in enumerate(walk(5))} == {None}
 
 
 def test_the_default_needs_no_ros_or_torch_and_compiles_nothing_in_mid_stream():

@@ -5,12 +5,10 @@ import numpy as np
 import pytest
 from skimage import data
 
+from ssr_tracking_ros import create_tracker
 from ssr_tracking_ros.engine.geometry import Box, overlap
 from ssr_tracking_ros.engine.result import MdpState, Status
-from ssr_tracking_ros.engine.tracker import Tracker
-from ssr_tracking_ros.engine.wmil.method import wmil_starter
 from ssr_tracking_ros.engine.wmil.model import Model
-from ssr_tracking_ros.engine.wmil.settings import WmilSettings
 
 pytest.importorskip("timm", reason="needs the [deep] extra")
 
@@ -30,8 +28,7 @@ def walk(count, step=(1.7, -0.6)):
 
 
 def started(image=None, box=START, **changes):
-    settings = WmilSettings(**changes)
-    tracker = Tracker(settings, wmil_starter(settings))
+    tracker = create_tracker("wmil-dcf", **changes)
     tracker.initialize(scene(box) if image is None else image, box)
     return tracker
 

@@ -5,7 +5,7 @@ import pytest
 from scipy import ndimage, special, stats
 
 from ssr_tracking_ros.engine.features.superpixels import Superpixels
-from ssr_tracking_ros.engine.frame import Frame, checked_image
+from ssr_tracking_ros.engine.frame import ImageView, checked_image
 from ssr_tracking_ros.engine.geometry import Box
 from ssr_tracking_ros.engine.wmil import instances
 from ssr_tracking_ros.engine.wmil.appearance import Appearance
@@ -38,7 +38,7 @@ def test_instances_that_cover_the_target_weigh_most():
     def view(left, colour=(30, 30, 220)):
         image = np.full((200, 200, 3), (60, 160, 60), np.uint8)
         image[70:130, left : left + 40] = colour
-        return instances.surroundings(Frame(checked_image(image), (200, 200), True), Box(80, 70, 40, 60))
+        return instances.surroundings(ImageView(checked_image(image), (200, 200), True), Box(80, 70, 40, 60))
 
     appearance = Appearance([view(80)], instances.TARGET_MASK)
     views = view(80), view(86), view(80, (60, 160, 60))

@@ -175,14 +175,14 @@ def test_initial_boxes_start_on_the_first_image_and_a_bad_one_is_diagnosed(rig, 
 def test_a_tracker_that_fails_is_lost_and_the_others_go_on(rig, scene, monkeypatch):
     rig.start()
     camera = rig.follow(scene, targets=2)
-    begin, victims = Tracker.begin, []
+    begin, victims = Tracker.update, []
 
     def failing(tracker, *arguments):
         victims.append(tracker)
-        return (lambda: 1 / 0) if tracker is victims[0] else begin(tracker, *arguments)
+        return 1 / 0 if tracker is victims[0] else begin(tracker, *arguments)
 
     with monkeypatch.context() as patch:
-        patch.setattr(Tracker, "begin", failing)
+        patch.setattr(Tracker, "update", failing)
         statuses = [track.status for track in rig.step(camera, scene.message(1)).tracks]
     assert sorted(statuses) == [Track.LOST, Track.TRACKING]
     assert is_tracking(rig.step(camera, scene.message(2)), 2)

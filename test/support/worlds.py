@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from ssr_tracking_ros import Box
-from ssr_tracking_ros.engine.frame import Frame, checked_image, has_colour
+from ssr_tracking_ros.engine.frame import ImageView, checked_image, has_colour
 
 SHAPE = 240, 320
 START = Box(130.0, 90.0, 44.0, 52.0)
@@ -62,4 +62,4 @@ def grey(image):
 
 def frame_of(image):
     pixels = checked_image(image)
-    return Frame(pixels, image.shape[:2], has_colour(pixels))
+    return ImageView(pixels, image.shape[:2], has_colour(pixels))

@@ -19,7 +19,6 @@ LEVELLING_FLOOR = 0.5
 class Block:
     """One feature map."""
 
-    kind: str
     cell: int
     """Its stride, in pixels of the patch."""
     kept: int | None = None
@@ -37,14 +36,9 @@ class Features:
     blocks: tuple[Block, ...]
     extract: Callable[[np.ndarray], list[np.ndarray]]
     """From a patch to a map for each block."""
-    backbone: Backbone | None = None
 
     def __add__(self, other: Features) -> Features:
-        return Features(
-            self.blocks + other.blocks,
-            lambda patch: self.extract(patch) + other.extract(patch),
-            self.backbone or other.backbone,
-        )
+        return Features(self.blocks + other.blocks, lambda patch: self.extract(patch) + other.extract(patch))
 
 
 def _single(extract: Callable[[np.ndarray, int], np.ndarray], block: Block) -> Features:
@@ -52,19 +46,19 @@ def _single(extract: Callable[[np.ndarray, int], np.ndarray], block: Block) -> F
 
 
 def hog_features(cell: int, kept: int | None = None) -> Features:
-    return _single(hog, Block("hog", cell, kept))
+    return _single(hog, Block(cell, kept))
 
 
 def colour_features(cell: int, kept: int | None = None) -> Features:
-    return _single(colour_names, Block("colour names", cell, kept))
+    return _single(colour_names, Block(cell, kept))
 
 
 def pixel_features(cell: int) -> Features:
-    return _single(intensities, Block("pixels", cell))
+    return _single(intensities, Block(cell))
 
 
 def grey_features(cell: int) -> Features:
-    return _single(lambda patch, _: intensities(patch.mean(0)[None], cell), Block("grey", cell))
+    return _single(lambda patch, _: intensities(patch.mean(0)[None], cell), Block(cell))
 
 
 def cnn_features(
@@ -77,8 +71,8 @@ def cnn_features(
         return [_levelled(centred) for centred in maps] if levelled else maps
 
     layers = zip(backbone.strides, kept, backbone.centres, energy, strict=True)
-    blocks = (Block("cnn", stride, count, centre / stride, level, levelled) for stride, count, centre, level in layers)
-    return Features(tuple(blocks), extract, backbone)
+    blocks = (Block(stride, count, centre / stride, level, levelled) for stride, count, centre, level in layers)
+    return Features(tuple(blocks), extract)
 
 
 def _levelled(maps: np.ndarray) -> np.ndarray:

@@ -7,7 +7,6 @@ import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -24,9 +23,7 @@ class CnnSettings(Validated):
         "mobilenetv3_small_100.lamb_in1k", "The timm name of the convolutional network that gives the deep features."
     )
     weights: str = setting("", "A file with the backbone's weights. Empty: they come from the model hub, by name.")
-    device: str = setting(
-        "cpu", "Where the backbone and its filter run; auto is cuda when there is a GPU.", choices=_DEVICES
-    )
+    device: str = setting("cpu", "Where the backbone runs; auto is cuda when there is a GPU.", choices=_DEVICES)
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,13 +37,9 @@ class Backbone:
 
     Most networks give 0.5, the centre of the cell's first pixel, where a centred feature would give stride / 2.
     """
-    device: str
-    """cpu or cuda."""
     gain: np.ndarray
     bias: np.ndarray
     """(3, 1, 1) each: the network reads RGB * gain + bias."""
-    network: Callable[[Any], Sequence[Any]]
-    """The torch module, on the device."""
     run: Callable[[np.ndarray], Sequence[np.ndarray]]
 
     def __call__(self, patches: np.ndarray) -> list[np.ndarray]:
@@ -84,4 +77,4 @@ def _load(name: str, weights: str, device: str, strides: tuple[int, ...]) -> Bac
     channels, centres = cnn_network.survey(network, strides)
     run = cnn_runtimes.onnx_runner(network, strides) if device == "cpu" else cnn_runtimes.torch_runner(network, device)
     gain, bias = (part.astype(np.float32)[:, None, None] for part in (1 / (255 * deviation), -mean / deviation))
-    return Backbone(strides, channels, centres, device, gain, bias, network, run)
+    return Backbone(strides, channels, centres, gain, bias, run)

@@ -13,7 +13,6 @@ import torch
 
 from ..errors import SettingError
 from .cnn_network import trial_input
-from .graphs import Graphed
 
 Runner = Callable[[np.ndarray], list[np.ndarray]]
 
@@ -53,5 +52,5 @@ def onnx_runner(network: torch.nn.Module, strides: tuple[int, ...]) -> Runner:
 
 
 def torch_runner(network: torch.nn.Module, device: str) -> Runner:
-    graphed = Graphed(network.to(device), device)
-    return lambda images: [found.cpu().numpy() for found in graphed(torch.from_numpy(images))]
+    network = network.to(device)
+    return lambda images: [found.cpu().numpy() for found in network(torch.from_numpy(images).to(device))]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import dataclasses
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,16 +13,16 @@ import numpy as np
 from ..compiled import dot
 from ..features.blocks import Features, colour_features, hog_features
 from ..features.variants import variants
-from ..frame import Frame
+from ..frame import ImageView
 from ..geometry import Box, bounded_size
 from ..result import ResponseMap
-from .core import Core, HostCore, Sample
+from .conjugate_gradient import conjugate_gradient
 from .factorisation import Factorisation
 from .interface import Detection
 from .localisation import climb, grid_offsets, response_at, response_values
 from .mixture import SampleMixture
 from .model import Memory, Model
-from .sampling import Sampler
+from .sampling import Sampler, cells_outside
 from .scale import SCALE, TEMPLATE_PIXELS, ScaleFilter
 from .settings import FilterSettings
 from .spectra import SWEEP_TAPER, Layout
@@ -30,10 +30,11 @@ from .weights import Penalty, weight_map
 
 _FLOOR = 1e-4
 """The weight maps' least value: mu in SSR Eq. 4."""
-_GAUSS_NEWTON_ITERATIONS = 15
+_FACTORING_STEPS = 15
 _SIZE_GAIN = 0.7
 """How much of the step to the best of several sizes is taken; their peaks differ by little more than noise."""
 _CONTEXT_HOLE = 1.5
+_CONTEXT_ITERATIONS = 3
 
 
 @dataclass(frozen=True)
@@ -58,44 +59,54 @@ class Design:
     """The size of the scale filter's template; 0 for no scale filter."""
 
 
+@dataclass(frozen=True)
+class Sample:
+    """One region of one frame."""
+
+    region: Box
+    maps: list[np.ndarray]
+    spectrum: np.ndarray
+    score: np.ndarray
+    """The spectrum of the response."""
+    sizes: tuple[np.ndarray, float] | None = None
+    """The scale filter's sample, once the size was estimated."""
+
+
 class CorrelationFilter:
     """Implements `interface.Filter`, where its methods are described."""
 
-    def __init__(self, frame: Frame, box: Box, design: Design, settings: FilterSettings) -> None:
+    def __init__(self, frame: ImageView, box: Box, design: Design, settings: FilterSettings) -> None:
         self._design, self._settings = design, settings
         self._sampler = Sampler(frame, box, design.features, settings)
         self._layout = self._sampler.layout
-        self._core = _moved(frame, first_core(frame, box, self._sampler, design, settings))
+        penalty, self._context_penalty = (
+            Penalty(self._layout, weight_map(self._sampler.target_share, _FLOOR, settings.edge_penalty, context))
+            for context in (False, True)
+        )
+        self._model = self._first_model(frame, box, penalty)
         self._sizer = ScaleFilter(frame, box, SCALE, design.scale_pixels) if design.scale_pixels else None
 
     def snapshot(self) -> CorrelationFilter:
         twin = copy.copy(self)
-        twin._core, twin._sizer = self._core.copy(), copy.copy(self._sizer)
+        twin._model, twin._sizer = self._model.copy(), copy.copy(self._sizer)
         return twin
 
-    def expect(self, frame: Frame, box: Box, thorough: bool = True) -> None:
-        self._core.expect(frame, self._sampler.region(box))
+    def detect(self, frame: ImageView, box: Box) -> Detection:
+        return self._best_place(self._sample(frame, box), box)
 
-    def detect(self, frame: Frame, box: Box, thorough: bool = True) -> Detection:
-        return self._best_place(self._core.observe(frame, [self._sampler.region(box)])[0], box)
-
-    def sweep(self, frame: Frame, boxes: Sequence[Box]) -> list[Detection]:
-        samples = self._core.observe(frame, [self._sampler.region(box) for box in boxes], SWEEP_TAPER)
-        return [self._best_place(sample, box) for sample, box in zip(samples, boxes, strict=True)]
+    def sweep(self, frame: ImageView, box: Box) -> Detection:
+        return self._best_place(self._sample(frame, box, SWEEP_TAPER), box)
 
     def locate(self, detection: Detection, bias: np.ndarray) -> Detection:
         return self._climb(detection, detection.response.values + bias)
 
     def rescore(self, detection: Detection) -> Detection:
-        scored = self._unplaced(
-            dataclasses.replace(detection.sample, score=self._core.score(detection.sample)), detection.box
-        )
+        score = self._layout.score(detection.sample.spectrum, self._model.coefficients)
+        scored = self._unplaced(dataclasses.replace(detection.sample, score=score), detection.box)
         peak = climb(scored.sample.score, self._layout.frequencies, *_offset(detection))[2]
         return dataclasses.replace(scored, peak=peak)
 
-    def resize(self, frame: Frame, detection: Detection, thorough: bool = True) -> Detection:
-        if thorough and self._design.scales > 1:
-            detection = self._best_size(frame, detection)
+    def resize(self, frame: ImageView, detection: Detection) -> Detection:
         box = detection.box
         if self._sizer is None:
             return detection
@@ -105,16 +116,30 @@ class CorrelationFilter:
 
     def remember(self, detection: Detection) -> None:
         sample: Sample = detection.sample
-        self._core.add(sample, _offset(detection), self._settings.learning_rate)
+        self._model.add(self._layout.shifted(sample.spectrum, _offset(detection)), self._settings.learning_rate)
         if self._sizer and sample.sizes:
             self._sizer.learn(sample.sizes)
 
     def learn_target(self) -> None:
-        self._core.solve()
+        self._model.solve(self._settings.solver_iterations)
 
     def follow_context(self, previous: Detection, current: Detection) -> Detection:
-        hole = previous.box.scaled(_CONTEXT_HOLE)
-        score = self._core.context_score(previous.sample, _offset(previous), hole, current.sample)
+        layout, penalty, hole = self._layout, self._context_penalty, previous.box.scaled(_CONTEXT_HOLE)
+        maps = [
+            (plain - plain.mean((1, 2), keepdims=True)) * cells_outside(hole, previous.sample.region, plain.shape[-1])
+            for plain in previous.sample.maps
+        ]
+        sample = layout.shifted(layout.transform(maps), _offset(previous))
+        coefficients, _ = conjugate_gradient(
+            lambda trial: layout.correlate(sample, layout.score(sample, trial)) + penalty(trial),
+            layout.correlate(sample, self._model.label),
+            (sample * sample).sum(0) + penalty.diagonal,
+            layout.zeros(),
+            _CONTEXT_ITERATIONS,
+        )
+        # So that an unchanged context peaks at 1.
+        coefficients /= max(response_at(layout.score(sample, coefficients), layout.frequencies, 0.0, 0.0), 1e-6)
+        score = layout.score(current.sample.spectrum, coefficients)
         return self._best_place(dataclasses.replace(current.sample, score=score), previous.box)
 
     def value_at(self, detection: Detection) -> float:
@@ -128,19 +153,27 @@ class CorrelationFilter:
         score[:, : other.shape[1]] += weight * other
         return self._unplaced(dataclasses.replace(detection.sample, score=score), detection.box)
 
-    def _best_size(self, frame: Frame, detection: Detection) -> Detection:
-        """Follow the same peak at other sizes, from the same centre, or the window would favour the second look."""
+    def search_scales(self, frame: ImageView, detection: Detection) -> Detection:
+        # Follow the same peak at other sizes, from the same centre, or the window would favour the second look.
+        if self._design.scales == 1:
+            return detection
         box, reach = detection.box, self._design.scales // 2
         steps = [self._design.scale_step**step for step in range(-reach, reach + 1) if step]
         boxes = [bounded_size(box, step, frame.shape) for step in steps]
-        regions = [self._sampler.region(Box.around(detection.response.region.centre, one.size)) for one in boxes]
         found = [detection]
-        for sized, sample in zip(boxes, self._core.observe(frame, regions), strict=True):
+        for sized in boxes:
+            sample = self._sample(frame, Box.around(detection.response.region.centre, sized.size))
             peak = climb(sample.score, self._layout.frequencies, *_place_in(sample.region, sized))
             found.append(_placed(self._unplaced(sample, sized), *peak))
         power = self._design.size_damping / 2
         best = max(found, key=lambda one: one.peak / (dot(one.sample.score, one.sample.score) + 1e-12) ** power)
         return dataclasses.replace(best, box=best.box.scaled((box.width / best.box.width) ** (1 - _SIZE_GAIN)))
+
+    def _sample(self, frame: ImageView, box: Box, taper: float = 1.0) -> Sample:
+        region = self._sampler.region(box)
+        maps = self._sampler.maps(self._sampler.patch(frame, region))
+        spectrum = self._layout.transform(maps, taper)
+        return Sample(region, maps, spectrum, self._layout.score(spectrum, self._model.coefficients))
 
     def _unplaced(self, sample: Sample, box: Box) -> Detection:
         values = response_values(sample.score, self._layout.frequencies, 2 * self._layout.radius + 1)
@@ -155,37 +188,22 @@ class CorrelationFilter:
         row, column = divmod(int(ranking.argmax()), len(ranking))
         return _placed(detection, *climb(detection.sample.score, self._layout.frequencies, grid[column], grid[row]))
 
-
-def first_core(frame: Frame, box: Box, sampler: Sampler, design: Design, settings: FilterSettings) -> HostCore:
-    """Learn the projections and the filter from the first frame."""
-    layout = sampler.layout
-    label = layout.label(settings.label_width * math.sqrt(math.prod(sampler.target_share)))
-    penalty, context_penalty = (
-        Penalty(layout, weight_map(sampler.target_share, _FLOOR, settings.edge_penalty, context))
-        for context in (False, True)
-    )
-    problem, coefficients = Factorisation(sampler.first, layout, label, penalty), layout.zeros()
-    for _ in range(design.gauss_newton_steps):
-        coefficients, sampler.projections = problem.improve(coefficients, sampler.projections, _GAUSS_NEWTON_ITERATIONS)
-    model = design.model(layout, label, penalty, design.memory(layout), problem.sample(sampler.projections))
-    model.coefficients = coefficients
-    if design.varied:
-        patches = variants(sampler.patch(frame, sampler.region(box)))
-        share = design.varied / len(patches)
-        for count, patch in enumerate(patches, 1):
-            model.memory.add(layout.transform(sampler.maps(patch)), share / (1 - design.varied + count * share))
-    model.solve(design.first_iterations)
-    return HostCore(sampler, model, context_penalty, settings.solver_iterations)
-
-
-def _moved(frame: Frame, host: HostCore) -> Core:
-    """To the device that runs its backbone."""
-    backbone = host.sampler.features.backbone
-    if backbone is None or backbone.device == "cpu":
-        return host
-    from .card.core import CardCore
-
-    return CardCore(frame, host, backbone.device)
+    def _first_model(self, frame: ImageView, box: Box, penalty: Penalty) -> Model:
+        """Learn the projections and the filter from the first frame."""
+        design, sampler, layout = self._design, self._sampler, self._layout
+        label = layout.label(self._settings.label_width * math.sqrt(math.prod(sampler.target_share)))
+        problem, coefficients = Factorisation(sampler.first, layout, label, penalty), layout.zeros()
+        for _ in range(design.gauss_newton_steps):
+            coefficients, sampler.projections = problem.improve(coefficients, sampler.projections, _FACTORING_STEPS)
+        model = design.model(layout, label, penalty, design.memory(layout), problem.sample(sampler.projections))
+        model.coefficients = coefficients
+        if design.varied:
+            patches = variants(sampler.patch(frame, sampler.region(box)))
+            share = design.varied / len(patches)
+            for count, patch in enumerate(patches, 1):
+                model.memory.add(layout.transform(sampler.maps(patch)), share / (1 - design.varied + count * share))
+        model.solve(design.first_iterations)
+        return model
 
 
 def _offset(detection: Detection) -> tuple[float, float]:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 import numpy as np
 
-from ..frame import Frame
+from ..frame import ImageView
 from ..geometry import Box
 from ..result import ResponseMap
 
@@ -21,21 +21,16 @@ class Detection:
     response: ResponseMap
     sample: Any
     """What the filter saw; only the filter that made it, and its snapshots, can read it."""
-    support: float = 0.0
-    """Evidence for the box, in log odds, from a second opinion that the filter took."""
-    distinction: float = 0.0
-    """Further evidence, from how clearly that opinion singles the box out. It counts only for an unseen target."""
+    cues: Mapping[str, float] = field(default_factory=dict)
+    """Evidence for the box that only this kind of filter has, by name, in log odds."""
 
 
 class Filter(Protocol):
-    def expect(self, frame: Frame, box: Box, thorough: bool = True) -> None:
-        """A hint that `detect` will be called with these, which lets several targets share one batch."""
+    def detect(self, frame: ImageView, box: Box) -> Detection:
+        """The best place for a box of this size in the region around it."""
 
-    def detect(self, frame: Frame, box: Box, thorough: bool = True) -> Detection:
-        """The best place for a box of this size in the region around it. Unless `thorough`, it may save work."""
-
-    def sweep(self, frame: Frame, boxes: Sequence[Box]) -> list[Detection]:
-        """As `detect` for each box, but without favouring the region's centre."""
+    def sweep(self, frame: ImageView, box: Box) -> Detection:
+        """As `detect`, but without favouring the region's centre."""
 
     def locate(self, detection: Detection, bias: np.ndarray) -> Detection:
         """The peak that is highest once `bias`, shaped like the response, is added."""
@@ -43,8 +38,11 @@ class Filter(Protocol):
     def rescore(self, detection: Detection) -> Detection:
         """What this filter says of the box that one of its snapshots found."""
 
-    def resize(self, frame: Frame, detection: Detection, thorough: bool = True) -> Detection:
-        """The detection with its size estimated too. Only when `thorough` may that cost further detections."""
+    def resize(self, frame: ImageView, detection: Detection) -> Detection:
+        """The detection with its size estimated by the scale filter, if there is one."""
+
+    def search_scales(self, frame: ImageView, detection: Detection) -> Detection:
+        """The best of several sizes, each of which costs a detection, if the filter tries any."""
 
     def remember(self, detection: Detection) -> None:
         """Add the detection's box to the training samples."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..compiled import dot
 from ..features.blocks import Block, Features
-from ..frame import Frame
+from ..frame import ImageView
 from ..geometry import Box
 from .factorisation import principal_components, project
 from .settings import FilterSettings
@@ -21,7 +21,7 @@ _LEAST_REACH = 1.3
 class Sampler:
     """The patch geometry and the projections of one track, fixed on its first frame."""
 
-    def __init__(self, frame: Frame, box: Box, features: Features, settings: FilterSettings) -> None:
+    def __init__(self, frame: ImageView, box: Box, features: Features, settings: FilterSettings) -> None:
         self.features = features
         side = max(settings.search_factor * math.sqrt(box.area), _LEAST_REACH * max(box.size))
         self.target_share = box.width / side, box.height / side
@@ -42,7 +42,7 @@ class Sampler:
     def region(self, box: Box) -> Box:
         return Box.around(box.centre, (box.width / self.target_share[0], box.height / self.target_share[1]))
 
-    def patch(self, frame: Frame, region: Box) -> np.ndarray:
+    def patch(self, frame: ImageView, region: Box) -> np.ndarray:
         return frame.patch(region, (self.side, self.side))
 
     def maps(self, patch: np.ndarray) -> list[np.ndarray]:

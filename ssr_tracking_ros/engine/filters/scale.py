@@ -8,7 +8,7 @@ import numpy as np
 
 from ..compiled import dot, kernel, mix_rows
 from ..features.hog import hog_batch
-from ..frame import Frame
+from ..frame import ImageView
 from ..geometry import Box
 
 TEMPLATE_PIXELS = 768
@@ -35,7 +35,7 @@ ASPECT = Axis(9, (0.04, -0.04), 0.8)
 
 
 class ScaleFilter:
-    def __init__(self, frame: Frame, box: Box, axis: Axis, pixels: int = TEMPLATE_PIXELS) -> None:
+    def __init__(self, frame: ImageView, box: Box, axis: Axis, pixels: int = TEMPLATE_PIXELS) -> None:
         """Each size is resampled to at most about this many `pixels`."""
         self._axis = axis
         shrink = min(1.0, np.sqrt(pixels / box.area))
@@ -55,7 +55,7 @@ class ScaleFilter:
         self._template = mix_rows(self._analysis, self._features(frame, box))
         self._energy = _products(self._template, self._template).real
 
-    def fit(self, frame: Frame, box: Box) -> tuple[np.ndarray, tuple[np.ndarray, float]]:
+    def fit(self, frame: ImageView, box: Box) -> tuple[np.ndarray, tuple[np.ndarray, float]]:
         """The factors by which the box's width and height should change, and a sample for `learn`."""
         features = self._features(frame, box)
         products = _products(self._template, mix_rows(self._analysis, features))
@@ -70,7 +70,7 @@ class ScaleFilter:
         self._template = _blend(self._template, spectrum)
         self._energy = self._energy + _RATE * (_products(spectrum, spectrum).real - self._energy)
 
-    def _features(self, frame: Frame, box: Box) -> np.ndarray:
+    def _features(self, frame: ImageView, box: Box) -> np.ndarray:
         regions = self._regions * (*box.size, *box.size) + (*box.centre, 0, 0)
         return hog_batch(frame.patches(regions, self._shape, colour=False), _CELL).reshape(len(regions), -1)
 

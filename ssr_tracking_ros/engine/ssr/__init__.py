@@ -1,1 +1,1 @@
-"""Selective spatial regularization: the MDP over any filter, with what makes it pay on a robot."""
+"""The SSR paper: the MDP that chooses a weight map, its policy, and how that is learned from the first frame."""

@@ -1,43 +1,16 @@
-"""The MDP's states and transitions (SSR Fig. 3)."""
+"""The MDP's transitions (SSR Fig. 3)."""
 
 from __future__ import annotations
 
-from ..result import MdpState, Status
+from ..result import MdpState
 
 
-class Mdp:
-    """Turns the policy's choice for each frame into the next state.
+def next_state(action: MdpState, unseen: int, context_frames: int) -> MdpState:
+    """The state that the policy's `action` leads to, after `unseen` frames in a row without the target.
 
     NO_UPDATE has two meanings in the paper: the filter needs no update (a8), or the target is lost (a5).
-    `unseen` tells them apart. Beyond the paper's eight transitions, the first kind may go straight to
-    CONTEXT, which a sudden occlusion needs.
+    Beyond the paper's eight transitions, the first kind may go straight to CONTEXT, which a sudden occlusion needs.
     """
-
-    def __init__(self, context_frames: int) -> None:
-        self._context_frames = context_frames
-        self.state = MdpState.TARGET
-        self.unseen = 0
-        """Frames in a row in which the target filter was not believed."""
-        self._unreported = 0
-        """Frames in a row in which it was not believed, or its track was disowned."""
-
-    @property
-    def is_lost(self) -> bool:
-        return self.unseen > self._context_frames
-
-    @property
-    def status(self) -> Status:
-        if not self._unreported:
-            return Status.TRACKING
-        return Status.OCCLUDED if self._unreported <= self._context_frames else Status.LOST
-
-    def advance(self, choice: MdpState, disowned: bool = False) -> MdpState:
-        """A `disowned` track goes on as the best guess, but is not reported as the target."""
-        if choice is MdpState.CONTEXT:
-            self.unseen += 1
-            self.state = MdpState.NO_UPDATE if self.is_lost else choice  # a5, a6; a1, a4
-        else:
-            self.state = MdpState.TARGET if self.unseen else choice  # a3, a7; a2, a8
-            self.unseen = 0
-        self._unreported = self._unreported + 1 if self.unseen or disowned else 0
-        return self.state
+    if action is MdpState.CONTEXT:
+        return action if unseen < context_frames else MdpState.NO_UPDATE  # a1, a4; a5, a6
+    return MdpState.TARGET if unseen else action  # a3, a7; a2, a8

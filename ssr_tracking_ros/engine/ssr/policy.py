@@ -8,6 +8,9 @@ import numpy as np
 
 from ..result import MdpState
 
+Phi = tuple[float, float, float]
+"""What the policy reads: the changes of log peak and log APCE, and the evidence."""
+
 _SPREADS = np.array([0.3, 1.5, 1.5])
 """The SVMs see the features divided by these. APCE's is wide, since synthetic frames exaggerate its changes."""
 _SLACK_COST = 1.0

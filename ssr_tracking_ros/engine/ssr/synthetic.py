@@ -9,13 +9,13 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from ..frame import Frame, checked_image
+from ..frame import ImageView, checked_image
 from ..geometry import PIXEL_CENTRE, Box
 
 _TARGET_SIDE = 40
 """The video shows the search region alone, resampled so that the target's mean side has this many pixels."""
 _SHIFT = 0.2
-_SCENES = (
+_EPISODES = (
     # change of appearance, share of the target that is covered
     (0.0, 0.0), (0.5, 0.0), (0.0, 1.0), (0.2, 0.0), (1.0, 0.0), (0.3, 0.3), (0.3, 1.0), (0.1, 0.0),
     (0.7, 0.0), (0.0, 0.9), (0.3, 0.0), (1.3, 0.0), (0.5, 1.0), (0.0, 0.0), (0.5, 0.4), (0.8, 1.0),
@@ -23,34 +23,34 @@ _SCENES = (
 
 
 @dataclass(frozen=True)
-class Scene:
+class Episode:
     """Two frames that look the same but for a shift: what is learned from one can be tested on the other."""
 
-    frames: tuple[Frame, Frame]
+    frames: tuple[ImageView, ImageView]
     boxes: tuple[Box, Box]
     hidden: bool
 
 
 class SyntheticVideo:
-    def __init__(self, frame: Frame, box: Box, region: Box) -> None:
+    def __init__(self, frame: ImageView, box: Box, region: Box) -> None:
         self._random = np.random.default_rng(0)
         zoom = _TARGET_SIDE / math.sqrt(box.area)
         side = round(1.15 * max(region.size) * zoom)
         self._canvas = _pixels(frame.patch(Box.around(box.centre, (side / zoom, side / zoom)), (side, side)))
         self.box = Box.around((side / 2, side / 2), (box.width * zoom, box.height * zoom))
-        self.first = Frame(checked_image(self._canvas), (side, side), frame.colour)
+        self.first = ImageView(checked_image(self._canvas), (side, side), frame.colour)
         shape = round(self.box.height * 1.3) + 1, round(self.box.width * 1.3) + 1
-        self._occluders = [_pixels(frame.patch(self._elsewhere(frame, box), shape)) for _ in _SCENES]
+        self._occluders = [_pixels(frame.patch(self._elsewhere(frame, box), shape)) for _ in _EPISODES]
 
-    def __iter__(self) -> Iterator[Scene]:
-        for (change, cover), occluder in zip(_SCENES, self._occluders, strict=True):
+    def __iter__(self) -> Iterator[Episode]:
+        for (change, cover), occluder in zip(_EPISODES, self._occluders, strict=True):
             picture = self._changed(self._canvas, change)
             if cover:
                 self._cover(picture, occluder, cover)
             (first, first_box), (second, second_box) = self._shifted(picture), self._shifted(picture)
-            yield Scene((first, second), (first_box, second_box), cover > 0.8)
+            yield Episode((first, second), (first_box, second_box), cover > 0.8)
 
-    def _elsewhere(self, frame: Frame, box: Box) -> Box:
+    def _elsewhere(self, frame: ImageView, box: Box) -> Box:
         """A piece of background, as far from the target as a few random tries give."""
         centres = self._random.uniform(0.1, 0.9, (3, 2)) * frame.bounds.size
         return Box.around(centres[np.hypot(*(centres - box.centre).T).argmax()], box.size)
@@ -74,10 +74,10 @@ class SyntheticVideo:
         move = np.array([[1, 0, round(right - columns)], [0, 1, round(self.box.centre[1] - rows / 2)]], float)
         cv2.warpAffine(occluder, move, picture.shape[1::-1], picture, cv2.INTER_NEAREST, cv2.BORDER_TRANSPARENT)
 
-    def _shifted(self, picture: np.ndarray) -> tuple[Frame, Box]:
+    def _shifted(self, picture: np.ndarray) -> tuple[ImageView, Box]:
         x, y = np.round(self._random.uniform(-_SHIFT, _SHIFT, 2) * _TARGET_SIDE).astype(int)
         moved = np.roll(picture, (y, x), (0, 1))
-        return Frame(checked_image(moved), self.first.shape, self.first.colour), self.box.moved((x, y))
+        return ImageView(checked_image(moved), self.first.shape, self.first.colour), self.box.moved((x, y))
 
 
 def _pixels(patch: np.ndarray) -> np.ndarray:

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import dataclasses
 import math
+from collections.abc import Callable
 
 import numpy as np
 
-from ..filters.interface import Detection
+from ..filters.interface import Detection, Filter
+from ..frame import ImageView
 from ..geometry import Box
 from ..result import MdpState
-from .memory import Phi, TargetMemory
-from .policy import Policy
-from .synthetic import Scene, SyntheticVideo
+from .policy import Phi, Policy
+from .synthetic import Episode, SyntheticVideo
 
 _PASSES = 8
 _MISS = 0.3
@@ -31,13 +32,16 @@ _PRIOR = (
 _PRIOR_WEIGHT = 4.0
 
 
-def learn_policy(memory: TargetMemory, video: SyntheticVideo, update_gain: float) -> Policy:
+Features = Callable[[ImageView, Detection], Phi]
+
+
+def learn_policy(filter: Filter, features: Features, video: SyntheticVideo, update_gain: float) -> Policy:
     """Play the video, refitting at each first mistake, until there is none or the passes run out.
 
     A pass reaches a frame only by taking the right action on all before it, so every pass sees the same
     responses. They are computed once.
     """
-    played = _play(memory, video, update_gain)
+    played = _play(filter, features, video, update_gain)
     samples = np.array([phi for phi, _ in (*played, *_PRIOR)])
     labels = np.array([action for _, action in (*played, *_PRIOR)])
     weights = np.append(np.ones(len(played)), np.full(len(_PRIOR), _PRIOR_WEIGHT))
@@ -50,32 +54,32 @@ def learn_policy(memory: TargetMemory, video: SyntheticVideo, update_gain: float
     return policy
 
 
-def _play(memory: TargetMemory, video: SyntheticVideo, update_gain: float) -> list[tuple[Phi, MdpState]]:
-    """Each scene's phi and right action."""
+def _play(filter: Filter, features: Features, video: SyntheticVideo, update_gain: float) -> list[tuple[Phi, MdpState]]:
+    """Each episode's phi and right action."""
     played = []
-    previous = dataclasses.replace(memory.filter.detect(video.first, video.box), box=video.box)
-    for scene in video:
-        detection = memory.filter.detect(scene.frames[0], video.box)
-        phi = memory.examine(scene.frames[0], detection).features
-        if scene.hidden or _error(detection, scene.boxes[0]) > _MISS:
-            context = memory.filter.follow_context(previous, detection)
-            if _error(context, scene.boxes[0]) <= _MISS or scene.hidden:
+    previous = dataclasses.replace(filter.detect(video.first, video.box), box=video.box)
+    for episode in video:
+        detection = filter.detect(episode.frames[0], video.box)
+        phi = features(episode.frames[0], detection)
+        if episode.hidden or _error(detection, episode.boxes[0]) > _MISS:
+            context = filter.follow_context(previous, detection)
+            if _error(context, episode.boxes[0]) <= _MISS or episode.hidden:
                 played.append((phi, MdpState.CONTEXT))
         else:
             played.append(
-                (phi, MdpState.TARGET if _update_pays(memory, scene, detection, update_gain) else MdpState.NO_UPDATE)
+                (phi, MdpState.TARGET if _update_pays(filter, episode, detection, update_gain) else MdpState.NO_UPDATE)
             )
     return played
 
 
-def _update_pays(memory: TargetMemory, scene: Scene, detection: Detection, update_gain: float) -> bool:
-    """Whether learning from the scene's first frame places its second better, or more surely."""
-    updated = memory.filter.snapshot()
-    updated.remember(dataclasses.replace(detection, box=scene.boxes[0]))
+def _update_pays(filter: Filter, episode: Episode, detection: Detection, update_gain: float) -> bool:
+    """Whether learning from the episode's first frame places its second better, or more surely."""
+    updated = filter.snapshot()
+    updated.remember(dataclasses.replace(detection, box=episode.boxes[0]))
     updated.learn_target()
-    before = memory.filter.detect(scene.frames[1], scene.boxes[0])
+    before = filter.detect(episode.frames[1], episode.boxes[0])
     after = updated.locate(updated.rescore(before), np.zeros(1))
-    closer = _error(before, scene.boxes[1]) - _error(after, scene.boxes[1])
+    closer = _error(before, episode.boxes[1]) - _error(after, episode.boxes[1])
     return closer > _PRECISION_GAIN or after.peak > (1 + update_gain) * before.peak
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..features.superpixels import Superpixels, superpixels
-from ..frame import Frame
+from ..frame import ImageView
 from ..geometry import Box
 
 OFFSETS = np.linspace(-0.3, 0.3, 9)
@@ -26,7 +26,7 @@ _COVERS = np.abs(_PIXELS - OFFSETS[:, None]) < 0.5
 TARGET_MASK = np.outer(*[np.abs(_PIXELS) < 0.5] * 2)
 
 
-def surroundings(frame: Frame, box: Box) -> Superpixels:
+def surroundings(frame: ImageView, box: Box) -> Superpixels:
     """The superpixels of the target and its surroundings, stretched so that the box is `TARGET_MASK`."""
     region = Box.around(box.centre, np.multiply(box.size, _PATCH_SIDE / _BOX_SIDE))
     return superpixels(frame.patch(region, (_PATCH_SIDE, _PATCH_SIDE)))

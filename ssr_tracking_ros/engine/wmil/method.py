@@ -3,26 +3,31 @@
 from __future__ import annotations
 
 import functools
+import math
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
 from ..features.cnn import Backbone, load_backbone
 from ..filters.correlation import CorrelationFilter, Design
+from ..filters.interface import Detection
 from ..filters.scale import ASPECT, SCALE, ScaleFilter
 from ..filters.settings import FilterSettings
-from ..frame import Frame
+from ..frame import ImageView
 from ..geometry import MIN_BOX_SIDE, Box
+from ..method import Candidate, Proposal
+from ..motion import Motion
 from ..result import MdpState, ResponseMap, Responses, Result, Status
 from .inputs import DEEP_CELL
-from .model import Model, Sighting
+from .model import Model, Peak
 from .settings import WmilSettings
 
 BOOTSTRAP_FRAMES = 10
 _SIMPLE_PEAK = 0.2
 """Below this, the simple tracker's box is not taken, and the network answers for the frame."""
 _LEAST_PEAK, _LEAST_SHARE = 0.28, 0.4
-"""A sighting's peak reaches the first, and the second times the recent level."""
+"""A match's peak reaches the first, and the second times the recent level."""
 _LEVEL_RATE = 0.3
 _GRACE, _RETURN_PEAK = 5, 0.4
 """After this many LOST frames in a row, it takes a peak this high to find the target again."""
@@ -32,21 +37,29 @@ _LARGEST = 1.2
 """The box grows no further than this many times the image's size."""
 
 
-def wmil_starter(settings: WmilSettings) -> Callable[[Frame, Box], WmilMethod]:
+def wmil_starter(settings: WmilSettings) -> Callable[[ImageView, Box], WmilMethod]:
     """Load the backbone, and return what starts a track."""
     return functools.partial(WmilMethod, backbone=load_backbone(settings, (DEEP_CELL,)), settings=settings)
 
 
+@dataclass(frozen=True)
+class _Proposal(Proposal):
+    found: Peak
+    margin: float
+    """The peak over the least that is believed."""
+    simple: Detection | None
+
+
 class WmilMethod:
     policy = None
-    _box: Box
+    motion: Motion
     _last_seen: Box
     _lost: int
     """LOST frames in a row."""
     _level: float
     """The recent level of the network's peak."""
 
-    def __init__(self, frame: Frame, box: Box, backbone: Backbone, settings: WmilSettings) -> None:
+    def __init__(self, frame: ImageView, box: Box, backbone: Backbone, settings: WmilSettings) -> None:
         self._interval = settings.update_interval
         self._simple: CorrelationFilter | None = CorrelationFilter(frame, box, Design(), FilterSettings())
         self._model = Model(frame, box, backbone, settings)
@@ -57,47 +70,52 @@ class WmilMethod:
     def first(self) -> Result:
         return self._first
 
-    def predict(self, frame: Frame, gap: int) -> None:
-        """It has no motion model."""
-
-    def step(self, frame: Frame) -> Result:
-        sighting = self._model.look(frame, self._box)
+    def propose(self, frame: ImageView) -> _Proposal:
+        found = self._model.look(frame, self.motion.box)
         needed = max(_LEAST_PEAK, _LEAST_SHARE * self._level)
         if self._lost > _GRACE:
             needed = _RETURN_PEAK
-            sighting = max(sighting, self._model.look(frame, self._last_seen), key=lambda found: found.peak)
-        box, response, margin = sighting.box, sighting.response, sighting.peak / needed
-        if self._simple and (simple := self._simple.detect(frame, self._box)).peak >= _SIMPLE_PEAK:
-            box, response, margin = simple.box, simple.response, simple.peak / _SIMPLE_PEAK
+            found = max(found, self._model.look(frame, self._last_seen), key=lambda other: other.peak)
+        if self._simple and (simple := self._simple.detect(frame, self.motion.box)).peak >= _SIMPLE_PEAK:
+            margin = simple.peak / _SIMPLE_PEAK
+            return _Proposal([Candidate(simple.box, math.log(margin))], found, margin, simple)
+        margin = found.peak / needed
+        return _Proposal([Candidate(found.box, math.log(margin))] if margin >= 1 else [], found, margin, None)
+
+    def commit(self, frame: ImageView, proposal: _Proposal, chosen: Candidate | None) -> Result:
+        found, simple = proposal.found, proposal.simple
+        if chosen and simple and self._simple:
             self._simple.remember(self._simple.resize(frame, simple))
             self._simple.learn_target()
-        learns = margin >= 1 and bool(self._simple or self._interval)
-        if margin >= 1:
-            self._box = self._last_seen = self._resized(frame, box).centred_within(frame.bounds)
-            self._lost, self._level = 0, self._level + _LEVEL_RATE * (sighting.peak - self._level)
+        learns = bool(chosen and (self._simple or self._interval))
+        if chosen:
+            self._last_seen = self._resized(frame, chosen.box).centred_within(frame.bounds)
+            self.motion.observe(self._last_seen)
+            self._lost, self._level = 0, self._level + _LEVEL_RATE * (found.peak - self._level)
         else:
             self._lost += 1
-            if sighting.peak >= _NOISE_PEAK:
-                self._box = box.centred_within(frame.bounds)
+            if found.peak >= _NOISE_PEAK:
+                self.motion.observe(found.box.centred_within(frame.bounds))
         if learns:
-            self._learn(frame, sighting)
-        return self._result(min(max(margin / 2, 0.0), 1.0), learns, response)
+            self._learn(frame, found)
+        confidence = min(max(proposal.margin / 2, 0.0), 1.0 if chosen else 0.49)
+        return self._result(confidence, learns, (simple or found).response)
 
-    def correct(self, frame: Frame, box: Box) -> Result:
-        sighting = self._model.look(frame, box)
-        self._model.remember(frame, sighting, box)
+    def correct(self, frame: ImageView, box: Box) -> Result:
+        found = self._model.look(frame, box)
+        self._model.remember(frame, found, box)
         self._model.train(newest_only=True)
         self._simple, self._gathered = None, 0
-        return self._take(frame, box, sighting)
+        return self._take(frame, box, found)
 
-    def _take(self, frame: Frame, box: Box, sighting: Sighting) -> Result:
+    def _take(self, frame: ImageView, box: Box, found: Peak) -> Result:
         """Go on from a box that the caller vouches for."""
-        self._box = self._last_seen = box
-        self._lost, self._level = 0, sighting.peak
+        self.motion, self._last_seen = Motion(box), box
+        self._lost, self._level = 0, found.peak
         self._sizers = [ScaleFilter(frame, box, axis) for axis in (SCALE, ASPECT)]
-        return self._result(1.0, True, sighting.response)
+        return self._result(1.0, True, found.response)
 
-    def _resized(self, frame: Frame, box: Box) -> Box:
+    def _resized(self, frame: ImageView, box: Box) -> Box:
         for sizer in self._sizers:
             factors, sample = sizer.fit(frame, box)
             sizer.learn(sample)
@@ -105,8 +123,8 @@ class WmilMethod:
             box = Box.around(box.centre, np.clip(factors * box.size, MIN_BOX_SIDE, largest))
         return box
 
-    def _learn(self, frame: Frame, sighting: Sighting) -> None:
-        self._model.remember(frame, sighting, self._box)
+    def _learn(self, frame: ImageView, found: Peak) -> None:
+        self._model.remember(frame, found, self.motion.box)
         self._gathered += 1
         if self._gathered == (BOOTSTRAP_FRAMES if self._simple else self._interval):
             self._model.train()
@@ -115,4 +133,4 @@ class WmilMethod:
     def _result(self, confidence: float, learned: bool, response: ResponseMap) -> Result:
         status = Status.TRACKING if confidence >= 0.5 else Status.LOST
         state = MdpState.TARGET if learned else MdpState.NO_UPDATE
-        return Result(self._box, status, state, confidence, Responses(response))
+        return Result(self.motion.box, status, state, confidence, Responses(response))

@@ -12,7 +12,7 @@ import numpy as np
 from ..features.cnn import Backbone
 from ..features.superpixels import Superpixels
 from ..features.variants import variants
-from ..frame import Frame
+from ..frame import ImageView
 from ..geometry import Box
 from ..result import ResponseMap
 from .appearance import Appearance
@@ -37,7 +37,7 @@ _CLOSE = np.linspace(-0.75, 0.75, 25)
 
 
 @dataclass(frozen=True)
-class Sighting:
+class Peak:
     box: Box
     peak: float
     """About 1 for the target as it was learned."""
@@ -54,7 +54,7 @@ class Sample:
 
 
 class Model:
-    def __init__(self, frame: Frame, box: Box, backbone: Backbone, settings: WmilSettings) -> None:
+    def __init__(self, frame: ImageView, box: Box, backbone: Backbone, settings: WmilSettings) -> None:
         self._settings, self._random = settings, np.random.default_rng(0)
         self._size = np.divide(box.size, max(settings.search_factor * math.sqrt(box.area), 1.5 * max(box.size)))
         patch = frame.patch(self._region(box), (PATCH_SIDE, PATCH_SIDE))
@@ -76,7 +76,7 @@ class Model:
             batch = [first, *(varied[i] for i in self._random.permutation(len(varied))[:_DRAWN])]
             self._step(batch, np.full(len(batch), 1 / len(batch)), _WARM_RATE)
 
-    def look(self, frame: Frame, box: Box) -> Sighting:
+    def look(self, frame: ImageView, box: Box) -> Peak:
         """The best place for a box of this size, in the search region around it."""
         region, grids = self._region(box), self._encoder.grids
         patch = frame.patch(region, (PATCH_SIDE, PATCH_SIDE))
@@ -95,13 +95,13 @@ class Model:
         close = read(near)
         row, column = divmod(int(close.argmax()), len(_CLOSE))
         found = Box.around(region.centre + near[[0, 1], [column, row]] * region.size, box.size)
-        return Sighting(found, float(close.max()), ResponseMap(values, region), inputs)
+        return Peak(found, float(close.max()), ResponseMap(values, region), inputs)
 
-    def remember(self, frame: Frame, sighting: Sighting, box: Box) -> None:
+    def remember(self, frame: ImageView, found: Peak, box: Box) -> None:
         """Keep what `look` saw of this frame, with `box` as the target in it."""
-        region = sighting.response.region
+        region = found.response.region
         place = np.subtract(box.centre, region.centre) / region.size
-        self._memory.add(Sample(sighting.inputs, place, surroundings(frame, box)))
+        self._memory.add(Sample(found.inputs, place, surroundings(frame, box)))
 
     def train(self, newest_only: bool = False) -> None:
         """Update the superpixels' clusters and the weak classifiers, then the network. It needs a remembered frame."""

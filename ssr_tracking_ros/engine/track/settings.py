@@ -18,20 +18,3 @@ class SsrSettings(FilterSettings):
     update_gain: float = setting(
         0.015, "The policy learns to skip updates that raise the peak by less than this share. More is faster.", 0, 1
     )
-
-
-@dataclass(frozen=True)
-class Parts:
-    """Switches for measuring what each part adds. Every preset has them all on."""
-
-    target_state: bool = True
-    context_state: bool = True
-    no_update_state: bool = True
-    verification: bool = True
-    """Shape and colour cues beside the response, in the policy and in the status."""
-    colour_guidance: bool = True
-    motion: bool = True
-    trusted_memory: bool = True
-
-
-ALL_PARTS = Parts()

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..compiled import dot, kernel, row_dots
 from ..features.hog import hog
-from ..frame import Frame
+from ..frame import ImageView
 from ..geometry import Box
 
 _SIDE, _CELL, _ORIENTED = 32, 4, 27
@@ -17,7 +17,7 @@ _FAMILIAR = 0.75
 _REFINEMENT = 0.1
 
 
-def shape_of(frame: Frame, box: Box) -> np.ndarray:
+def shape_of(frame: ImageView, box: Box) -> np.ndarray:
     """A unit vector; the product of two is their correlation."""
     return _standardised(hog(frame.patch(box.scaled(1.1), (_SIDE, _SIDE)), _CELL)[:_ORIENTED].ravel())
 

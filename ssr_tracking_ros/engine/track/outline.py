@@ -6,24 +6,16 @@ from statistics import median
 
 import numpy as np
 
-from ..frame import Frame
+from ..frame import ImageView
 from ..geometry import Box
 from .colours import ColourModel
-
-_PULL = 0.7
-_PULLING = 0.35, 0.65
-"""Contrasts at which the blob begins to move the box, and moves it fully."""
-_STRETCHING = 0.25, 0.55
-"""The same for changing the box's shape."""
-_STRETCH_RATE = 0.15
-_SHARP = 4.0
-"""The log APCE above which the filter is sure of a rigid target."""
+from .tuning import OUTLINE
 
 
 class Outline:
     """The filter keeps the first box's aspect ratio. Only the reported box is stretched, so no error feeds back."""
 
-    def __init__(self, frame: Frame, box: Box, colours: ColourModel, reshaping: float) -> None:
+    def __init__(self, frame: ImageView, box: Box, colours: ColourModel, reshaping: float) -> None:
         self._first, self._reshaping = colours.blob(frame, box)[0], reshaping
         self.reset()
 
@@ -31,7 +23,7 @@ class Outline:
         self._stretch = np.zeros(2)
         """Logarithms of the blob's width and height in the box, over what they were at first."""
 
-    def follow(self, frame: Frame, box: Box, colours: ColourModel, sharpness: float) -> Box:
+    def follow(self, frame: ImageView, box: Box, colours: ColourModel, sharpness: float) -> Box:
         """The box drawn towards the blob, which undoes the filter's drift. `sharpness` is the response's log APCE."""
         if not frame.colour or box.share_in_view(frame.shape) < 0.95:  # grey levels and repeated edges mislead
             return box
@@ -39,11 +31,13 @@ class Outline:
         left, top, right, bottom = (edges - self._first).tolist()
         # An occluder moves one edge. Drift moves two opposite ones the same way, and a change of shape opposite ways.
         # One is enough only where the filter is unsure, since a target that deforms is lopsided too.
-        unsure, axes = _ramp(sharpness, _SHARP, _SHARP - 1), ((left, right), (top, bottom))
+        unsure, axes = _ramp(sharpness, OUTLINE.sharp, OUTLINE.sharp - 1), ((left, right), (top, bottom))
         growth = [unsure * (b - a) + (1 - unsure) * median((-a, b, 0)) for a, b in axes]
         stretch = np.log1p(growth / (self._first[2:] - self._first[:2]))
-        self._stretch += _STRETCH_RATE * (_ramp(contrast, *_STRETCHING) * stretch - self._stretch)
-        x, y = (_PULL * _ramp(contrast, *_PULLING) * median((a, b, unsure * (a + b) / 2)) for a, b in axes)
+        self._stretch += OUTLINE.stretch_rate * (_ramp(contrast, *OUTLINE.stretching) * stretch - self._stretch)
+        x, y = (
+            OUTLINE.pull * _ramp(contrast, *OUTLINE.pulling) * median((a, b, unsure * (a + b) / 2)) for a, b in axes
+        )
         return box.moved((x * box.width, y * box.height))
 
     def reshaped(self, box: Box) -> Box:

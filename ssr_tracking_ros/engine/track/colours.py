@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from ..compiled import dot, kernel
-from ..frame import Frame
+from ..frame import ImageView
 from ..geometry import Box
 
 _LEVELS, _GREY_LEVELS = 16, 32
@@ -87,7 +87,7 @@ def _bhattacharyya(a: np.ndarray, b: np.ndarray) -> float:
     return float(total)
 
 
-def histograms(frame: Frame, box: Box) -> np.ndarray:
+def histograms(frame: ImageView, box: Box) -> np.ndarray:
     """(2, bins): the colours in the box, and those around it."""
     patch = frame.patch(box.scaled(2), (_SIDE, _SIDE))
     return _count(_bins(patch), _masks(), _LEVELS**3 if frame.colour else _GREY_LEVELS)
@@ -96,7 +96,7 @@ def histograms(frame: Frame, box: Box) -> np.ndarray:
 class ColourModel:
     """Its arrays are replaced, never written to, so a shallow copy is independent."""
 
-    def __init__(self, frame: Frame, box: Box) -> None:
+    def __init__(self, frame: ImageView, box: Box) -> None:
         self._histograms = histograms(frame, box)
         self.learn(self._histograms)
 
@@ -111,15 +111,15 @@ class ColourModel:
         """How much more of a box than of its surroundings has the target's colours."""
         return dot(seen[0], self._odds) - dot(seen[1], self._odds)
 
-    def share_map(self, frame: Frame, region: Box, size: Sequence[float], shape: tuple[int, ...]) -> np.ndarray:
+    def share_map(self, frame: ImageView, region: Box, size: Sequence[float], shape: tuple[int, ...]) -> np.ndarray:
         """For each point of a grid over `region`, how much of a box there has the target's colours."""
         rows, columns = shape
         window = int(0.4 * size[0] * columns / region.width) * 2 + 1, int(0.4 * size[1] * rows / region.height) * 2 + 1
         return cv2.blur(self._odds_map(frame, region, (rows, columns)), window)
 
-    def blob(self, frame: Frame, box: Box) -> tuple[np.ndarray, float]:
+    def blob(self, frame: ImageView, box: Box) -> tuple[np.ndarray, float]:
         """The edges and the contrast of the patch of the target's colours at the box; see `_blob`."""
         return _blob(self._odds_map(frame, box.scaled(2), (_SIDE, _SIDE)))
 
-    def _odds_map(self, frame: Frame, region: Box, shape: tuple[int, int]) -> np.ndarray:
+    def _odds_map(self, frame: ImageView, region: Box, shape: tuple[int, int]) -> np.ndarray:
         return self._odds.take(_bins(frame.patch(region, shape))).reshape(shape)

@@ -1,1 +1,0 @@
-"""The correlation filter's arithmetic in torch, for a graphics card. Importing any module here imports torch."""

@@ -1,0 +1,66 @@
+"""What the tracking loop needs of a way to follow one target."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Protocol
+
+from .frame import ImageView
+from .geometry import Box
+from .motion import Motion
+from .result import Result
+from .settings import Validated
+
+if TYPE_CHECKING:
+    from .ssr.policy import Policy
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A place where the target may be."""
+
+    box: Box
+    margin: float
+    """By how much it passes the method's gate, in log odds."""
+    match: Any = None
+    """What the method needs to learn from it."""
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """A method's subclass adds whatever else it saw in the frame."""
+
+    candidates: Sequence[Candidate]
+    """Best first."""
+
+
+class Method(Protocol):
+    """One track, from the frame and box that it was made with. Its results have no velocity."""
+
+    motion: Motion
+
+    @property
+    def policy(self) -> Policy | None: ...
+
+    def first(self) -> Result:
+        """The result for the first frame."""
+
+    def propose(self, frame: ImageView) -> Proposal:
+        """Look for the target, after `motion` has predicted this frame. It changes nothing."""
+
+    def commit(self, frame: ImageView, proposal: Any, chosen: Candidate | None) -> Result:
+        """Learn from the chosen candidate of this frame's proposal, or go on without one."""
+
+    def correct(self, frame: ImageView, box: Box) -> Result:
+        """Take `box` as the target in this frame, and keep what was learned."""
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A loaded preset. Any number of targets, on any threads, may start from one."""
+
+    settings: Validated
+    start: Callable[[ImageView, Box], Method]
+    follows_camera: bool
+    """Whether its methods predict from the camera's motion."""

@@ -38,6 +38,10 @@
     ## The images are rectified (image_rect): use the projection matrix of camera_info, and no distortion.
     # rectified: false
 
+    ## The image is a stereo pair's second, and its frame_id is that camera's own, not the first camera's: do
+    ## not add the baseline in camera_info to positions.
+    # own_stereo_frame: false
+
     ## The most seconds between the stamps of an image and its depth. (0 to 1)
     # depth_tolerance: 0.05
 

@@ -48,10 +48,10 @@ class CameraModel:
     """The calibration for images of one shape, which may be binned, cropped or scaled.
 
     Rays and `origin` are in the frame whose points P projects, as in image_geometry. For either camera
-    of a stereo pair, that is the first camera's rectified frame.
+    of a stereo pair, that is the first camera's rectified frame; `own_frame` leaves out the baseline.
     """
 
-    def __init__(self, info: Any, image_shape: Sequence[int], rectified: bool = False) -> None:
+    def __init__(self, info: Any, image_shape: Sequence[int], rectified: bool = False, own_frame: bool = False) -> None:
         rows, columns = image_shape[:2]
         sensor = (info.width or columns, info.height or rows)
         projection = np.reshape(info.p, (3, 4))
@@ -64,7 +64,7 @@ class CameraModel:
             raise _uncalibrated("R is not a rectifying rotation")
         self.origin = np.zeros(3)
         """The camera's optical centre, in metres."""
-        if projection[:, 3].any():
+        if projection[:, 3].any() and not own_frame:
             self.origin = -np.linalg.solve(_checked("P", projection[:, :3], sensor), projection[:, 3])
         self._distorted = bool(distortion.any())
         self._fisheye = info.distortion_model in _FISHEYE_MODELS and not rectified
@@ -76,6 +76,8 @@ class CameraModel:
 
         roi = info.roi
         covered = np.array([roi.width or sensor[0], roi.height or sensor[1]])
+        if info.width and info.height and (np.add(covered, (roi.x_offset, roi.y_offset)) > sensor).any():
+            raise CalibrationError("the region of interest of camera_info reaches outside its width and height")
         binned = covered / (max(info.binning_x, 1), max(info.binning_y, 1))
         if not same_proportions(binned, (columns, rows)):
             raise CalibrationError(

@@ -101,7 +101,7 @@ class Locator:
             info = self._info_for(header, arrived)
             if info is None:
                 return locations
-            camera = CameraModel(info, image_shape, settings.rectified)
+            camera = CameraModel(info, image_shape, settings.rectified, settings.own_stereo_frame)
             locations = [Location(None if r.status == Status.LOST else camera.ray(r.box.centre)) for r in results]
             missing = "position"
             if self._depths and any(result.status == Status.TRACKING for result in results):

@@ -50,6 +50,11 @@ class NodeSettings(Validated):
     rectified: bool = setting(
         False, "The images are rectified (image_rect): use the projection matrix of camera_info, and no distortion."
     )
+    own_stereo_frame: bool = setting(
+        False,
+        "The image is a stereo pair's second, and its frame_id is that camera's own, not the first camera's: "
+        "do not add the baseline in camera_info to positions.",
+    )
     depth_tolerance: float = setting(0.05, "The most seconds between the stamps of an image and its depth.", 0, 1)
     depth_wait: float = setting(
         0.015, "Seconds to wait for depth that follows its image, before the nearest one is used instead.", 0, 0.2

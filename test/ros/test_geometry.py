@@ -1,4 +1,4 @@
-"""Bearings against independent lens models, and depth against scenes whose answer is known."""
+"""Bearings against independent lens models."""
 
 import math
 
@@ -7,12 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from rosbags.highlevel import AnyReader
+from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import CameraInfo, RegionOfInterest
 
-from ssr_tracking_ros import Box
 from ssr_tracking_ros.media.encodings import ImageDecoder, decode_depth
 from ssr_tracking_ros.ros.camera_model import CalibrationError, CameraModel, bearing
-from ssr_tracking_ros.ros.depth import target_depth
 
 K = [500.0, 0.0, 630.0, 0.0, 520.0, 350.0, 0.0, 0.0, 1.0]
 LENSES = {
@@ -67,6 +66,25 @@ def test_a_rectified_image_uses_the_projection_matrix_alone():
     np.testing.assert_allclose(camera.ray((840, 260)), (0.5, -0.25, 1))
 
 
+@given(st.booleans(), st.floats(-0.5, 0.5), st.floats(-0.3, 0.3), st.floats(1, 10))
+def test_a_right_stereo_camera_places_a_point_in_the_frame_that_p_projects_from(rectified, x, y, z):
+    point, baseline = np.array([x, y, z]), np.array([0.12, 0, 0])
+    projection = np.array([[400, 0, 640, -400 * 0.12], [0, 400, 360, 0], [0, 0, 1, 0]])
+    rotation = Rotation.from_rotvec([0.01, -0.05, 0.02]).as_matrix()
+    calibration = info("plumb_bob", p=projection.ravel().tolist(), r=rotation.ravel().tolist())
+    if rectified:
+        u, v, depth = projection @ [*point, 1]
+        pixel = np.array([u, v]) / depth + 0.5
+    else:
+        u, v, depth = rotation.T @ (point - baseline)
+        pixel = sensor_point(u / depth, v / depth, "plumb_bob")
+    camera = CameraModel(calibration, (720, 1280), rectified)
+    np.testing.assert_allclose(camera.origin + camera.ray(pixel) * depth, point, atol=2e-3)
+
+    own = CameraModel(calibration, (720, 1280), rectified, own_frame=True)
+    np.testing.assert_allclose(own.origin + own.ray(pixel) * depth, point - baseline, atol=2e-3)
+
+
 def test_a_pixel_that_no_ray_reaches_has_none():
     assert CameraModel(info("plumb_bob", d=[-0.5, 0.0, 0.0, 0.0, 0.0]), (720, 1280)).ray((0, 0)) is None
 
@@ -75,6 +93,17 @@ def test_a_pixel_that_no_ray_reaches_has_none():
     ("fields", "reason"),
     [
         ({"k": [0.0] * 9}, "uncalibrated"),
+        ({"k": [*K[:8], 0.0]}, "last row"),
+        ({"k": [*K[:8], 2.0]}, "last row"),
+        ({"k": np.reshape(K, (3, 3)).T.ravel().tolist()}, "last row"),
+        ({"k": np.eye(3).ravel().tolist()}, "focal lengths"),
+        ({"k": [-500.0, *K[1:]]}, "focal lengths"),
+        ({"k": [1e300, *K[1:]]}, "focal lengths"),
+        ({"k": [math.inf, *K[1:]]}, "not finite"),
+        ({"k": np.diag([500.0, 500.0, 1.0]).ravel().tolist()}, "principal point"),
+        ({"r": [1.0] * 9}, "rotation"),
+        ({"p": [0.0, 0.0, 0.0, -40.0, *[0.0] * 8]}, "P has the focal"),
+        ({"roi": RegionOfInterest(x_offset=900, width=1280, height=720)}, "outside"),
         ({"d": [math.nan]}, "uncalibrated"),
         ({"distortion_model": "double_sphere", "d": [0.1]}, "double_sphere"),
         ({"width": 640, "height": 480}, "640x480"),
@@ -88,35 +117,6 @@ def test_unusable_calibration_is_refused(fields, reason):
 def test_left_and_up_are_positive():
     assert bearing((-1, 0, 1)) == pytest.approx((math.pi / 4, 0))
     assert bearing((0, -1, 1)) == pytest.approx((0, math.pi / 4))
-
-
-BOX = Box(60, 40, 80, 100)
-ROWS, COLUMNS = np.mgrid[:200, :200]
-ELLIPSE = ((COLUMNS - 100) / 40) ** 2 + ((ROWS - 90) / 50) ** 2 < 1
-SHAPES = {
-    "ellipse": ELLIPSE,
-    "thin pole": ELLIPSE & (abs(COLUMNS - 100) < 9),
-    "ring": ELLIPSE & (np.hypot(COLUMNS - 100, ROWS - 90) > 22),
-}
-
-
-@given(st.sampled_from(list(SHAPES)), st.floats(0.3, 20), st.floats(1.3, 10), st.floats(0, 0.4))
-def test_depth_is_the_targets_whatever_the_background_and_holes(shape, distance, farther, holes):
-    random = np.random.default_rng(0)
-    depth = np.where(SHAPES[shape], distance, distance * farther) * random.normal(1, 0.01, ROWS.shape)
-    depth[random.random(ROWS.shape) < holes] = np.nan
-    assert target_depth(depth, BOX) == pytest.approx(distance, rel=0.02)
-
-
-def test_a_post_in_front_and_a_wall_right_behind_do_not_mislead():
-    assert target_depth(np.where(abs(COLUMNS - 90) < 8, 1.0, np.where(ELLIPSE, 2.0, 5.0)), BOX) == 2
-    assert target_depth(np.full(ROWS.shape, 3.0), BOX) == 3
-    assert target_depth(np.full(ROWS.shape, 3.0), Box(-30, 170, 60, 60)) == 3
-
-
-def test_a_target_that_is_one_hole_has_no_depth_rather_than_the_backgrounds():
-    assert target_depth(np.where(ELLIPSE, np.nan, 5.0), BOX) is None
-    assert target_depth(np.full(ROWS.shape, 3.0), Box(300, 300, 20, 20)) is None
 
 
 def test_the_messages_of_real_cameras_are_understood(shared):

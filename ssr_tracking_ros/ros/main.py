@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 import threading
+import traceback
 
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
@@ -14,12 +15,13 @@ from rclpy.signals import SignalHandlerOptions
 from rclpy.utilities import remove_ros_args
 
 from ..engine.errors import SettingError
+from .arguments import split_files
 from .node import TrackerNode
-from .process import reuse_image_memory, settle
+from .process import log_arguments, reuse_image_memory, settle
 
 _USAGE = "usage: tracker_node [--ros-args -r image:=TOPIC -p NAME:=VALUE --params-file FILE]"
 _EXIT_GRACE = 1.5
-"""Seconds after Ctrl-C at which the process ends, even in the middle of compiling."""
+"""Seconds after Ctrl-C at which the process ends, even in the middle of loading."""
 
 
 def main() -> None:
@@ -35,11 +37,12 @@ def main() -> None:
     reuse_image_memory()
     sys.setswitchinterval(0.0005)  # or a starting target keeps the interpreter 5 ms at a time
     try:
-        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-        if len(remove_ros_args()) > 1:
+        arguments, _ = split_files(sys.argv)
+        rclpy.init(args=[*arguments, *log_arguments()], signal_handler_options=SignalHandlerOptions.NO)
+        if len(remove_ros_args(arguments)) > 1:
             sys.exit(_USAGE)
-        node = TrackerNode()
-    except (SettingError, RuntimeError) as error:  # rcl's errors, such as a parameter file that does not parse
+        node = TrackerNode(cli_args=sys.argv)
+    except (SettingError, RuntimeError) as error:  # rcl's errors, such as a remapping that does not parse
         sys.exit(f"error: {str(error).partition(', at /')[0]}")
     if node.settings.current.node.autostart:
         if node.trigger_configure() != TransitionCallbackReturn.SUCCESS:
@@ -49,12 +52,18 @@ def main() -> None:
 
     executor = SingleThreadedExecutor()
     executor.add_node(node)
-    while not stopping.is_set():
-        executor.spin_once()  # the node's timers wake it
+    status = 0
+    try:
+        while not stopping.is_set():
+            executor.spin_once()  # the node's timers wake it
+    except Exception:  # say LOST first, and then fail, so that a supervisor starts the node again
+        traceback.print_exc()
+        status = 1
+        threading.Timer(_EXIT_GRACE, os._exit, [status]).start()
     node.stop_tracking()
     node.destroy_node()
     rclpy.shutdown()
-    os._exit(0)  # without waiting for a target that is still starting
+    os._exit(status)  # without waiting for a target that is still starting
 
 
 if __name__ == "__main__":

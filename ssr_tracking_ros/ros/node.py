@@ -18,6 +18,7 @@ from ssr_tracking_ros.srv import HoldFrame, InitTarget, RemoveTarget
 
 from ..engine.errors import TrackerError
 from . import diagnostics
+from .arguments import with_files
 from .frames import RequestError
 from .inputs import Channel, Input, image_channels
 from .locator import Locator
@@ -38,7 +39,7 @@ class TrackerNode(LifecycleNode):
     """Configuring loads the tracker. Targets survive deactivation, but not clean-up."""
 
     def __init__(self, **options: Any) -> None:
-        super().__init__("ssr_tracker", automatically_declare_parameters_from_overrides=True, **options)
+        super().__init__("ssr_tracker", automatically_declare_parameters_from_overrides=True, **with_files(options))
         self._pipeline: Pipeline | None = None
         self._active = False
         self._waiting: list[Future] = []

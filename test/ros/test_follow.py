@@ -1,16 +1,22 @@
 """The example in closed loop: its commands turn a simulated camera, which feeds the real node."""
 
+import signal
+import sys
+import time
+
 import cv2
+import follow
 import numpy as np
 import pytest
 from follow import Follower
-from geometry_msgs.msg import Twist
-from node_rig import spinning, texture, wait_for
+from geometry_msgs.msg import Twist, TwistStamped
+from node_rig import Program, spinning, texture, wait_for
+from rclpy.parameter import Parameter
 from sensor_msgs.msg import CameraInfo
-from ssr_tracking_ros.msg import Track
+from ssr_tracking_ros.msg import Track, TrackArray
 from std_msgs.msg import Header
 
-from ssr_tracking_ros.ros.messages import image_message
+from ssr_tracking_ros.ros.messages import image_message, time_message
 
 FOCAL, STEP, SIDE = 300.0, 1 / 30, 36
 WALL, TARGET, PILLAR = texture(0, 1400, 600, 14, 90, 150), texture(1, SIDE, SIDE, 6), texture(2, 56, 600, 40, 20, 60)
@@ -39,10 +45,15 @@ class Head:
         self.number += 1
 
 
+def start_follower(rig, **parameters):
+    overrides = [Parameter(name, value=value) for name, value in parameters.items()]
+    return rig.enter_context(spinning(Follower(namespace=rig.namespace, parameter_overrides=overrides)))
+
+
 @pytest.mark.parametrize("calibrated", [True, False])
 def test_the_head_follows_through_an_occlusion_and_stops_on_lost(rig, calibrated):
     rig.start()
-    rig.enter_context(spinning(Follower(namespace=rig.namespace)))
+    start_follower(rig, max_age=4e9)  # the stamps are the simulation's own
     commands, camera, head = rig.listen(Twist, "cmd_vel"), rig.camera(), Head()
     rig.warm_up(camera, image_message(Header(), head.view()))
     if calibrated:
@@ -71,3 +82,59 @@ def test_the_head_follows_through_an_occlusion_and_stops_on_lost(rig, calibrated
     wait_for(lambda: step(covered).status == Track.LOST, "LOST under a lens cap")
     step(covered)
     assert commands[-1] == Twist()
+
+
+class Base:
+    """Sends tracks to the follower, and hears its commands."""
+
+    def __init__(self, rig, kind=Twist, topic="cmd_vel"):
+        self.commands = rig.listen(kind, topic)
+        self._tracks = rig.sender.create_publisher(TrackArray, "ssr_tracker/tracks", 1)
+
+    def turns(self, rate, age=0, **azimuths):
+        """Repeats the tracks until the command is that rate."""
+        tracks = [Track(id=i, status=Track.TRACKING, has_bearing=True, azimuth=a) for i, a in azimuths.items()]
+        seen = len(self.commands)
+
+        def obeyed():
+            header = Header(stamp=time_message(time.time_ns() - age * 10**9))
+            self._tracks.publish(TrackArray(header=header, tracks=tracks))
+            time.sleep(0.02)
+            return self.commands[seen:] and self.rate == pytest.approx(rate)
+
+        wait_for(obeyed, f"a turn at {rate}")
+
+    @property
+    def rate(self):
+        return getattr(self.commands[-1], "twist", self.commands[-1]).angular.z
+
+
+@pytest.mark.parametrize("kind", [Twist, TwistStamped])
+def test_either_kind_of_base_keeps_to_one_target_and_stops_on_old_news(rig, kind):
+    follower, base = start_follower(rig, max_age=600), Base(rig, kind)
+    base.turns(0.4, cup=0.1, cat=-0.1)
+    base.turns(0.8, cat=-0.1, cup=0.2)
+    base.turns(0, cat=-0.1)
+    follower.set_parameters([Parameter("target", value="cat")])
+    for age in (1000, -1000):
+        base.turns(-0.4, cup=0.1, cat=-0.1)
+        base.turns(0, age, cat=-0.1)
+    if kind is TwistStamped:  # a controller drops a command whose stamp is old
+        assert base.commands[-1].header.stamp.sec == pytest.approx(time.time(), abs=600)
+
+
+def test_the_base_stops_when_the_tracker_falls_silent(rig):
+    start_follower(rig)
+    base = Base(rig)
+    base.turns(0.4, cup=0.1)
+    wait_for(lambda: base.rate == 0, "a stop")
+
+
+def test_the_base_stops_when_the_program_is_terminated(rig):
+    arguments = ["-r", f"__ns:={rig.namespace}", "-r", "cmd_vel:=base/cmd_vel", "-p", "target:=2", "-p", "max_age:=600"]
+    program = rig.enter_context(Program(sys.executable, follow.__file__, "--ros-args", *arguments))
+    base = Base(rig, TwistStamped, "base/cmd_vel")
+    base.turns(0.4, **{"1": -0.1, "2": 0.1})
+    program.process.send_signal(signal.SIGTERM)
+    wait_for(lambda: base.rate == 0, "a stop")
+    assert program.process.wait(30) == 0, program.output

@@ -16,11 +16,19 @@ from launch.actions import (
     TimerAction,
 )
 from launch.event_handlers import OnProcessIO
-from launch.events.process import ProcessIO
+from launch.events.process import ProcessExited, ProcessIO
 from launch.launch_description_sources import PythonLaunchDescriptionSource
 from launch.substitutions import LaunchConfiguration
 
 READY = b"ready to track"
+
+
+def finish(event: ProcessExited, context: LaunchContext) -> Action | None:
+    if context.is_shutdown:
+        return None
+    if event.returncode:  # only an exception gives the launch a non-zero status
+        raise RuntimeError(f"the player ended with status {event.returncode}")
+    return TimerAction(period=2.0, actions=[Shutdown(reason="the recording has ended")])  # after its last frames
 
 
 def player(context: LaunchContext) -> list[Action]:
@@ -37,8 +45,7 @@ def player(context: LaunchContext) -> list[Action]:
         if topic := LaunchConfiguration("bag_topic").perform(context):
             command += ["--topic", topic]
     command += ["--rate", rate, "--clock", *(["--loop"] if loop == "true" else [])]
-    finish = TimerAction(period=2.0, actions=[Shutdown(reason="the recording has ended")])  # after its last frames
-    waiting = [ExecuteProcess(cmd=command, output="screen", on_exit=[finish])]
+    waiting = [ExecuteProcess(cmd=command, output="screen", on_exit=finish)]
 
     def on_output(event: ProcessIO) -> Action | None:
         """The box belongs to the first frame, so playing starts only when the node listens."""

@@ -3,12 +3,14 @@
 ros2 launch ssr_tracking_ros tracker.launch.py image:=/camera/color/image_raw rviz:=true
 """
 
+import tempfile
 from pathlib import Path
 
 from ament_index_python.packages import get_package_share_directory
 from launch import LaunchContext, LaunchDescription
-from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch.conditions import IfCondition
+from launch.events.process import ProcessExited
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
@@ -23,6 +25,7 @@ ARGUMENTS = {
     "params_file": ("", "A parameter file. Start from one in the package's config folder."),
     "namespace": ("", "The node's namespace."),
     "use_sim_time": ("", "true under a simulator."),
+    "respawn": ("false", "Start the node again when it ends. Otherwise the launch ends too, with an error."),
     "rviz": ("false", "Show the tracks in rviz2."),
     "fixed_frame": ("camera_color_optical_frame", "rviz2's fixed frame: the image's, or one joined to it by tf."),
 }
@@ -45,14 +48,29 @@ def nodes(context: LaunchContext) -> list[Node]:
         "camera_info": given["camera_info"] or f"{folder}{slash}camera_info",
         "depth": given["depth"] or "depth",
     }
+    respawn = IfCondition(LaunchConfiguration("respawn")).evaluate(context)
+    scratch = tempfile.TemporaryDirectory(prefix="ssr_tracker_")
+    after_respawn = Path(scratch.name, "after_respawn.yaml")
+    after_respawn.write_text("/**: {ros__parameters: {}}")
+
+    def on_exit(event: ProcessExited, context: LaunchContext) -> None:
+        if respawn and not context.is_shutdown:  # the box belongs to the first scene
+            after_respawn.write_text("/**: {ros__parameters: {initial_box: ''}}")
+            return
+        scratch.cleanup()
+        if not context.is_shutdown:  # only an exception gives the launch a non-zero status
+            raise RuntimeError(f"the tracker ended with status {event.returncode}")
+
     tracker = Node(
         package="ssr_tracking_ros",
         executable="tracker_node",
         namespace=given["namespace"],
-        parameters=[*files, overrides],
+        parameters=[*files, overrides, after_respawn],
         remappings=list(topics.items()),
         output="screen",
-        on_exit=Shutdown(),
+        on_exit=on_exit,
+        respawn=respawn,
+        respawn_delay=2.0,
     )
     layout = Path(get_package_share_directory("ssr_tracking_ros"), "config", "tracker.rviz")
     rviz = Node(

@@ -1,12 +1,15 @@
 """The launch files under the real `ros2 launch`, where it is installed. It is not on PyPI."""
 
+import os
+import re
 import shutil
+import signal
 from pathlib import Path
 
 import cv2
 import pytest
 import yaml
-from node_rig import Program, is_on
+from node_rig import Program, is_on, wait_for
 from sensor_msgs.msg import CameraInfo
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -58,6 +61,38 @@ def test_a_missing_parameter_file_stops_the_launch(launch):
     node = launch("tracker.launch.py", params_file="absent.yaml")
     assert node.process.wait(60) != 0
     assert "absent.yaml does not exist" in node.output
+
+
+def kill_the_tracker(launched, number):
+    os.kill(int(re.findall(r"tracker_node.*started with pid \[(\d+)\]", launched.output)[-1]), number)
+
+
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
+def test_an_argument_wins_over_the_file_and_the_launch_fails_when_the_node_ends(launch, tmp_path, number):
+    (tmp_path / "named.yaml").write_text("ssr_tracker:\n  ros__parameters:\n    tracker: srdcf\n")
+    launched = launch("tracker.launch.py", params_file=tmp_path / "named.yaml", tracker="eco-hc").wait_until_ready()
+    assert "loading eco-hc" in launched.output
+    kill_the_tracker(launched, number)
+    assert launched.process.wait(60) != 0
+
+
+def test_a_respawned_node_keeps_its_settings_but_not_the_first_box(rig, scene, launch):
+    box = ",".join(map(str, scene.box(0)))
+    launched = launch("tracker.launch.py", image="image", tracker="eco-hc", box=box, respawn="true").wait_until_ready()
+    kill_the_tracker(launched, signal.SIGKILL)
+    wait_for(lambda: launched.output.count("ready to track") == 2, "the second node", 600)
+    assert launched.output.count("loading eco-hc") == 2
+    camera = rig.camera()
+    rig.warm_up(camera, scene.message(0))
+    assert rig.init(scene.box(0, 1)).id == "1"
+    assert launched.interrupt() == 0
+
+
+def test_a_bad_setting_or_recording_fails_the_launch(launch, tmp_path):
+    for arguments, cause in (({"tracker": "eco_hc"}, "did you mean 'eco-hc'"), ({}, "the player ended")):
+        launched = launch("bag.launch.py", bag=tmp_path, player="builtin", **arguments)
+        assert launched.process.wait(600) != 0
+        assert cause in launched.output
 
 
 def test_the_rviz_layout_shows_topics_that_the_node_publishes(rig):

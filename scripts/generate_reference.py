@@ -29,8 +29,26 @@ PAGE_HEAD = """\
 
 Set them in a parameter file (start from `config/<preset>.yaml`), with `--ros-args -p NAME:=VALUE`,
 or on a running node with `ros2 param set /ssr_tracker NAME VALUE`. A value out of range is refused and
-changes nothing. At start-up, such a value or a misspelt name stops the node with the reason; a name unlike
-any of these is taken to be another node's, and only logged.
+changes nothing. At start-up, such a value or a misspelt name stops the node with the reason.
+
+## Files
+
+The node reads its files itself, with the reader of the offline commands. These apply, and a later one wins:
+
+1. The section `/**`. A name in it that is unlike any of ours is taken to be another node's, and only logged.
+2. The node's own section, wherever it stands in the file: `ssr_tracker` in any namespace, its full name, or a
+   pattern such as `/robot/**`. If there is none, the file's only section for a tracker, such as `my_tracker`.
+3. Later files, in the same way.
+4. Launch arguments, and `-p` wherever it stands on the command line.
+
+Names may be flat or nested. A BOM, CRLF, a title line, tabs, a decimal comma, and a plain mapping with no
+section are read too. A file is refused if:
+
+- nothing in it is for the tracker;
+- it has sections for trackers in other namespaces or under other names, and none for this one. An empty
+  section, `/right/ssr_tracker: {{ros__parameters: {{}}}}`, says that `/**` is enough;
+- the node's own section has an unknown name, or a section that applies has one name twice;
+- a line could be a setting but is not written as one, such as `engine.learning_rate = 0.3`.
 
 ## Node
 

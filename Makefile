@@ -8,7 +8,8 @@ ifdef ROS_DISTRO
 unexport LD_LIBRARY_PATH ROS_DISTRO RMW_IMPLEMENTATION
 endif
 
-INSTALLED_FROM := pyproject.toml setup.py CMakeLists.txt $(wildcard msg/* srv/* launch/*.py config/*)
+INSTALLED_FROM := pyproject.toml setup.py CMakeLists.txt $(wildcard msg/* srv/* launch/*.py config/*) \
+	$(wildcard cmake/*.cmake cmake/kernels/* $(addprefix ssr_tracking_ros/engine/kernels/,*.pyx *.pxd *.h))
 
 .PHONY: demo test lint deep reference
 
@@ -32,7 +33,7 @@ deep: | $(BIN)/python
 	touch $(VENV)/.dev $(VENV)/.installed
 
 # config/<preset>.yaml and docs/parameters.md, after a change to a setting or a preset.
-reference: | $(VENV)/.installed
+reference: $(VENV)/.installed
 	$(BIN)/python scripts/generate_reference.py
 
 $(BIN)/python:

@@ -8,7 +8,10 @@
 
   <buildtool_depend>ament_cmake</buildtool_depend>
   <buildtool_depend>ament_cmake_python</buildtool_depend>
+  <buildtool_depend>cython3</buildtool_depend>
   <buildtool_depend>rosidl_default_generators</buildtool_depend>
+
+  <build_depend>python3-dev</build_depend>
 
   <depend>builtin_interfaces</depend>
   <depend>geometry_msgs</depend>
@@ -30,13 +33,10 @@
   <exec_depend>python3-jinja2</exec_depend>
   <exec_depend>python3-joblib</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
-  <exec_depend>python3-numba</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
   <exec_depend>python3-pil</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
-  <exec_depend>python3-skimage</exec_depend>
-  <exec_depend>python3-sklearn</exec_depend>
   <exec_depend>python3-tqdm</exec_depend>
   <exec_depend>python3-typer</exec_depend>
   <exec_depend>python3-yaml</exec_depend>

@@ -13,13 +13,14 @@ from setuptools.command.build_ext import build_ext
 
 NAME = "ssr_tracking_ros"
 ROOT = Path(__file__).resolve().parent
-# A fresh folder: a CMake cache would remember the last, deleted, build environment.
+KERNELS = Path(NAME, "engine", "kernels")
+# A fresh folder: a CMake cache would remember the last, deleted, build environment, and setuptools its old files.
 SCRATCH = tempfile.TemporaryDirectory()
 
 
 @functools.cache
 def staged():
-    """Build the interfaces once; return (file, path below the install prefix) pairs."""
+    """Build the interfaces and the kernels once; return (file, path below the install prefix) pairs."""
     # Under pip's build isolation the ROS wheels are not under sys.prefix.
     ros = Path(importlib.util.find_spec("ament_package").origin).parents[4]
     env = dict(os.environ, AMENT_PREFIX_PATH=str(ros), CMAKE_PREFIX_PATH=str(ros))
@@ -37,7 +38,7 @@ def staged():
             "-DCMAKE_BUILD_TYPE=Release",
             f"-DCMAKE_INSTALL_PREFIX={stage}",
             "-DBUILD_TESTING=OFF",
-            "-DSSR_INTERFACES_ONLY=ON",
+            "-DSSR_FOR_PIP=ON",
             f"-DPython3_EXECUTABLE={sys.executable}",
             "-DPYTHON_INSTALL_DIR=py",
             "-DCMAKE_INSTALL_MESSAGE=NEVER",
@@ -63,6 +64,9 @@ def generated_python():
 def copy_all(command, pairs, base):
     for source, rel in pairs:
         command.mkpath(str(Path(base, rel).parent))
+        Path(base, rel).unlink(
+            missing_ok=True
+        )  # whatever its date, and without disturbing a process that has it loaded
         command.copy_file(str(source), str(Path(base, rel)))
 
 
@@ -74,14 +78,20 @@ class BinaryDistribution(Distribution):
         return True
 
 
-class BuildInterfaces(build_ext):
+class BuildWithCmake(build_ext):
     def run(self):
-        if self.editable_mode:  # into site-packages; the checkout's __init__.py extends its __path__
-            base = self.get_finalized_command("install").install_lib
-            self.run_command("install_data")  # setuptools skips it for editable wheels
-        else:
-            base = self.build_lib
-        copy_all(self, generated_python(), base)
+        if not self.editable_mode:
+            copy_all(self, generated_python(), self.build_lib)
+            return
+        # The kernels go beside their sources. The interfaces go into site-packages, where __init__.py finds them.
+        kernels = [pair for pair in generated_python() if pair[1].parent == KERNELS]
+        interfaces = [pair for pair in generated_python() if pair not in kernels]
+        for module in (ROOT / KERNELS).glob("*.so"):
+            if not module.with_name(module.name.split(".")[0] + ".pyx").exists():
+                module.unlink()
+        copy_all(self, kernels, ROOT)
+        copy_all(self, interfaces, self.get_finalized_command("install").install_lib)
+        self.run_command("install_data")  # setuptools skips it for editable wheels
 
 
 class InstallPrefix(Command):
@@ -102,6 +112,7 @@ class InstallPrefix(Command):
 setup(
     packages=find_packages(include=[NAME + "*"]),
     package_dir={"": "."},  # makes an editable install a plain .pth entry
+    options={"build": {"build_base": str(Path(SCRATCH.name, "setuptools"))}},
     distclass=BinaryDistribution,
-    cmdclass={"build_ext": BuildInterfaces, "install_data": InstallPrefix},
+    cmdclass={"build_ext": BuildWithCmake, "install_data": InstallPrefix},
 )

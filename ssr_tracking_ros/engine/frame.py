@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from .compiled import kernel
 from .errors import ImageError
-from .geometry import PIXEL_CENTRE, Box
+from .geometry import Box
+from .kernels.resampling import resample
 
 MIN_IMAGE_SIDE, MAX_IMAGE_SIDE = 16, 16384
 _GREY_TOLERANCE = 4
@@ -26,7 +26,6 @@ def checked_image(image: np.ndarray) -> np.ndarray:
         raise ImageError(
             f"the image is {columns}x{rows}; each side must be from {MIN_IMAGE_SIDE} to {MAX_IMAGE_SIDE} pixels"
         )
-    # One array type for the kernels, so that none is compiled in mid-stream.
     view = np.ascontiguousarray(image).reshape(rows, columns, -1)
     view.flags.writeable = False
     return view
@@ -63,61 +62,5 @@ class ImageView:
     def patches(self, regions: np.ndarray, shape: tuple[int, int], colour: bool = True) -> np.ndarray:
         """As `patch`, for (n, 4) regions."""
         out = np.empty((len(regions), 3 if colour and self.colour else 1, *shape), np.float32)
-        _resample(self._pixels, regions if self.zoom == 1 else regions * self.zoom, out)
+        resample(self._pixels, regions if self.zoom == 1 else regions * self.zoom, out)
         return out
-
-
-@kernel
-def _taps(start: float, length: float, count: int, limit: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Two source pixels and the second's weight for each output pixel.
-
-    They are neighbours when enlarging, which is linear interpolation, and move apart when
-    shrinking, which averages over the output pixel's footprint at the same cost.
-    """
-    step = length / count
-    gap = max(1, int(step / 2 + 0.5))
-    first, second = np.empty(count, np.uint32), np.empty(count, np.uint32)
-    weight = np.empty(count, np.float32)
-    for i in range(count):
-        position = start + (i + 0.5) * step - PIXEL_CENTRE
-        low = np.floor(position - (gap - 1) / 2)
-        weight[i] = (position - low) / gap
-        first[i] = min(max(low, 0), limit - 1)
-        second[i] = min(max(low + gap, 0), limit - 1)
-    return first, second, weight
-
-
-@kernel
-def _resample(image: np.ndarray, regions: np.ndarray, out: np.ndarray) -> None:
-    rows, columns, depth = image.shape
-    lines = image.reshape(rows, columns * depth)
-    count, channels, height, width = out.shape
-    blend = np.empty(columns * depth, np.float32)
-    for n in range(count):
-        left, right, across = _taps(regions[n, 0], regions[n, 2], width, columns)
-        above, below, down = _taps(regions[n, 1], regions[n, 3], height, rows)
-        begin, end = left[0] * depth, (right[-1] + 1) * depth
-        left *= np.uint32(depth)
-        right *= np.uint32(depth)
-        dense = end - begin <= 6 * width * channels  # then blending whole rows first is cheaper
-        for y in range(height):
-            upper, lower, v = lines[above[y]], lines[below[y]], down[y]
-            if dense:
-                a, b, mixed = upper[begin:end], lower[begin:end], blend[begin:end]
-                for x in range(len(a)):
-                    mixed[x] = np.float32(a[x]) + v * (np.float32(b[x]) - np.float32(a[x]))
-            for channel in range(channels):
-                offset = 0 if depth == 1 else 1 if channels == 1 else channel  # green stands in for grey
-                line = out[n, channel, y]
-                if dense:
-                    mixed = blend[offset:]
-                    for x in range(width):
-                        p = mixed[left[x]]
-                        line[x] = p + across[x] * (mixed[right[x]] - p)
-                else:
-                    a, b = upper[offset:], lower[offset:]
-                    for x in range(width):
-                        p, q = np.float32(a[left[x]]), np.float32(b[left[x]])
-                        p += across[x] * (np.float32(a[right[x]]) - p)
-                        q += across[x] * (np.float32(b[right[x]]) - q)
-                        line[x] = p + v * (q - p)

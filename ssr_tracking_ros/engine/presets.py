@@ -115,7 +115,7 @@ _FILTER_PRESETS: dict[str, tuple[FilterSettings, Callable[[Any], FilterMaker]]] 
 _SETTINGS: dict[str, Validated] = {name: settings for name, (settings, _) in _FILTER_PRESETS.items()}
 _SETTINGS["wmil-dcf"] = WmilSettings()
 PRESET_NAMES = tuple(_SETTINGS)
-_rehearsed: set[str] = set()
+_warmed_up: set[str] = set()
 
 
 def preset_settings(name: str, /, **overrides: object) -> Validated:
@@ -129,9 +129,9 @@ def load_preset(name: str = DEFAULT_PRESET, /, **overrides: object) -> Recipe:
     """What starts a preset's targets, with its weights loaded, so that a first frame is as fast as any."""
     settings = preset_settings(name, **overrides)
     recipe = Recipe(settings, _starter(name, settings), follows_camera=isinstance(settings, SsrSettings))
-    if name not in _rehearsed:
-        _rehearse(Tracker(recipe))
-        _rehearsed.add(name)
+    if name not in _warmed_up:
+        _warm_up(Tracker(recipe))
+        _warmed_up.add(name)
     return recipe
 
 
@@ -150,11 +150,7 @@ def _starter(preset: str, settings: Any) -> Callable[[ImageView, Box], Method]:
     return lambda frame, box: PlainMethod(frame, box, make(frame, box), settings.update_interval)
 
 
-def _rehearse(tracker: Tracker) -> None:
-    """Track a made-up target, lose it and correct it, so that no kernel is compiled or loaded in mid-stream."""
+def _warm_up(tracker: Tracker) -> None:
+    """Start a made-up target, so that no real one waits for the colour table or for a network's first run."""
     image = np.random.default_rng(0).integers(0, 256, (24, 32, 3), np.uint8).repeat(4, 0).repeat(4, 1)
-    box = (48, 32, 32, 32)
-    tracker.initialize(image, box)
-    for shown in (image, image, np.zeros_like(image)):
-        tracker.update(shown)
-    tracker.correct(image, box)
+    tracker.initialize(image, (48, 32, 32, 32))

@@ -8,8 +8,9 @@ import math
 import numpy as np
 from scipy import fft
 
-from .compiled import dot, kernel
 from .frame import ImageView
+from .kernels.spectra import whitened
+from .kernels.vectors import windowed
 
 _THUMBNAIL_PIXELS = 96 * 72
 _SMOOTHING = 1.0
@@ -23,7 +24,7 @@ class Scene:
     def __init__(self, pixels: np.ndarray) -> None:
         view = ImageView(pixels, (pixels.shape[0], pixels.shape[1]), False)
         self._shape, window, low_pass = _tables(view.shape)
-        self._phases = _whitened(fft.rfft2(_windowed(view.patch(view.bounds, self._shape)[0], window)), low_pass)
+        self._phases = whitened(fft.rfft2(windowed(view.patch(view.bounds, self._shape)[0], window)), low_pass)
 
     def shift_since(self, previous: Scene) -> np.ndarray | None:
         """(x, y) in sides of the image, by phase correlation; None when the two have nothing in common."""
@@ -49,23 +50,6 @@ def _tables(image_shape: tuple[int, int]) -> tuple[tuple[int, int], np.ndarray, 
     squared = fft.fftfreq(rows)[:, None] ** 2 + fft.rfftfreq(columns) ** 2
     low_pass = np.exp(-2 * (np.pi * _SMOOTHING) ** 2 * squared)
     return (rows, columns), window, np.sqrt(low_pass / fft.irfft2(low_pass, (rows, columns))[0, 0]).astype(np.float32)
-
-
-@kernel
-def _windowed(picture: np.ndarray, window: np.ndarray) -> np.ndarray:
-    values, ones = picture.ravel(), np.ones(picture.size, np.float32)
-    return ((values - np.float32(dot(values, ones) / len(values))) * window.ravel()).reshape(picture.shape)
-
-
-@kernel
-def _whitened(spectrum: np.ndarray, gains: np.ndarray) -> np.ndarray:
-    """Each coefficient's phase, with the magnitude of its gain. Works in place."""
-    parts, flat = spectrum.ravel().view(np.float32), gains.ravel()
-    for i in range(len(flat)):
-        real, imaginary = parts[2 * i], parts[2 * i + 1]
-        factor = flat[i] / (np.sqrt(real * real + imaginary * imaginary) + np.float32(1))
-        parts[2 * i], parts[2 * i + 1] = real * factor, imaginary * factor
-    return spectrum
 
 
 def _vertex(before: float, peak: float, after: float) -> float:

@@ -27,7 +27,8 @@ OPENCV_TRACKERS = ("csrt", "kcf", "mil")
 
 @cache
 def _engine_digest() -> str:
-    sources = sorted(Path(engine.__file__).parent.rglob("*.py"))
+    files = Path(engine.__file__).parent.rglob("*")
+    sources = sorted(file for file in files if file.suffix in (".py", ".pyx", ".pxd", ".h") and file.exists())
     return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()[:16]
 
 

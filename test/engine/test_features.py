@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from matplotlib.colors import XKCD_COLORS, to_rgb
+from scipy.spatial.distance import cdist, pdist
 from worlds import frame_of, texture
 
 from ssr_tracking_ros import Box
@@ -75,3 +77,16 @@ def test_shades_of_a_colour_are_closer_than_other_colours():
 
     red, dark_red, blue, dark_blue = name(20, 20, 230), name(20, 10, 180), name(230, 60, 20), name(170, 40, 10)
     assert 2 * max(np.linalg.norm(red - dark_red), np.linalg.norm(blue - dark_blue)) < np.linalg.norm(red - blue)
+
+
+def test_the_colour_table_follows_from_the_survey_that_matplotlib_publishes():
+    def lab(rgb):
+        return cv2.cvtColor(np.array([rgb], np.float32), cv2.COLOR_RGB2Lab)[0].astype(float)
+
+    entries = np.arange(0, 32**3, 997)
+    colours = lab((np.transpose(np.unravel_index(entries, (32,) * 3))[:, ::-1] + 0.5) / 32)
+    chances = []
+    for term in ["black", "blue", "brown", "grey", "green", "orange", "pink", "purple", "red", "white", "yellow"]:
+        named = lab([to_rgb(code) for name, code in XKCD_COLORS.items() if name.endswith((f":{term}", f" {term}"))])
+        chances.append(np.exp(-cdist(colours, named, "sqeuclidean") / 450).sum(1) / np.sqrt(len(named)))
+    assert pdist(colour_table()[entries]) == pytest.approx(pdist((chances / np.sum(chances, 0)).T), abs=1e-5)

@@ -130,21 +130,19 @@ def test_stamps_a_nanosecond_apart_give_no_velocity(tracker):
     assert {tracker.update(image, (i + 1) * 1e-9).velocity for i, (image, _) in enumerate(walk(5))} == {None}
 
 
-def test_the_default_needs_no_ros_or_torch_and_compiles_nothing_in_mid_stream():
+def test_the_default_loads_no_heavy_library_and_nothing_in_mid_stream():
     program = """
-import sys, numba, numpy as np, ssr_tracking_ros
-def compiled():
-    modules = [module for name, module in sys.modules.items() if name.startswith("ssr_tracking_ros")]
-    values = [value for module in modules for value in vars(module).values()]
-    return sum(len(value.signatures) for value in values if isinstance(value, numba.core.dispatcher.Dispatcher))
-tracker = ssr_tracking_ros.create_tracker()
-before = compiled()
+import sys, numpy as np, ssr_tracking_ros
+from ssr_tracking_ros.engine.features.colour import colour_table
+tracker, random = ssr_tracking_ros.create_tracker(), np.random.default_rng(0)
+assert colour_table.cache_info().currsize == 1
+before = set(sys.modules)
 for shape in ((200, 300, 3), (300, 200)):
-    images = np.random.default_rng(0).integers(0, 256, (2, *shape), np.uint8)
+    images = random.integers(0, 256, (2, *shape), np.uint8)
     tracker.initialize(images[0], (50, 50, 20, 60))
     for i in range(25):
         tracker.update(images[i // 15])
-assert 0 < before == compiled(), (before, compiled())
-assert not {"rclpy", "torch"} & set(sys.modules)
+assert not [name for name in set(sys.modules) - before if not name.startswith("numpy.")]
+assert not {"matplotlib", "rclpy", "skimage", "sklearn", "torch"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", program], check=True)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..compiled import dot
+from ..kernels.vectors import dot
 
 Operator = Callable[[np.ndarray], np.ndarray]
 

@@ -10,11 +10,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..compiled import dot
 from ..features.blocks import Features, colour_features, hog_features
 from ..features.variants import variants
 from ..frame import ImageView
 from ..geometry import Box, bounded_size
+from ..kernels.vectors import dot
 from ..result import ResponseMap
 from .conjugate_gradient import conjugate_gradient
 from .factorisation import Factorisation

@@ -10,8 +10,9 @@ import copy
 
 import numpy as np
 
-from ..compiled import kernel
-from .spectra import Layout, conjugate_multiply_add, multiply_add
+from ..kernels.equations import blend_gram, gram_product
+from ..kernels.vectors import blended
+from .spectra import Layout
 
 
 class RunningGram:
@@ -30,50 +31,11 @@ class RunningGram:
         return twin
 
     def add(self, sample: np.ndarray, rate: float) -> None:
-        _blend(self.products, self.pairs, self._starts, sample, np.float32(rate))
-        self._mean = self._mean + rate * (sample - self._mean)
+        blend_gram(self.products, self.pairs, self._starts, sample, rate)
+        self._mean = blended(self._mean, sample, rate)
 
     def normal(self, coefficients: np.ndarray) -> np.ndarray:
-        return _normal(self.products, self.pairs, self._starts, coefficients)
+        return gram_product(self.products, self.pairs, self._starts, coefficients)
 
     def mean_sample(self) -> np.ndarray:
         return self._mean
-
-
-@kernel
-def _blend(products: np.ndarray, pairs: np.ndarray, starts: np.ndarray, sample: np.ndarray, rate: np.float32) -> None:
-    channels = len(starts) - 1
-    for c in range(channels):
-        ar, ai = sample[0, starts[c] :], sample[1, starts[c] :]
-        for d in range(c, channels):
-            a, b = pairs[c * channels + d], pairs[c * channels + d + 1]
-            br, bi, real, imaginary = sample[0, starts[d] :], sample[1, starts[d] :], products[0, a:b], products[1, a:b]
-            for i in range(len(real)):
-                p, q, r, s = ar[i], ai[i], br[i], bi[i]
-                real[i] += rate * (p * r + q * s - real[i])
-                imaginary[i] += rate * (p * s - q * r - imaginary[i])
-
-
-@kernel
-def add_row(
-    products: np.ndarray, pairs: np.ndarray, starts: np.ndarray, vector: np.ndarray, c: int, out: np.ndarray
-) -> None:
-    """Add channel c of (the Gram matrix times `vector`) to the start of `out`."""
-    channels = len(starts) - 1
-    for d in range(channels):
-        pair = min(c, d) * channels + max(c, d)
-        real, imaginary = products[0, pairs[pair] : pairs[pair + 1]], products[1, pairs[pair] :]
-        if d >= c:
-            multiply_add(real, imaginary, vector[0, starts[d] :], vector[1, starts[d] :], out[0], out[1])
-        else:
-            conjugate_multiply_add(real, imaginary, vector[0, starts[d] :], vector[1, starts[d] :], out[0], out[1])
-
-
-@kernel
-def _normal(products: np.ndarray, pairs: np.ndarray, starts: np.ndarray, vector: np.ndarray) -> np.ndarray:
-    out = np.empty_like(vector)
-    for c in range(len(starts) - 1):
-        row = np.zeros((2, starts[c + 1] - starts[c]), np.float32)
-        add_row(products, pairs, starts, vector, c, row)
-        out[:, starts[c] : starts[c + 1]] = row
-    return out

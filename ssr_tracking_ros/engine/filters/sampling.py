@@ -6,10 +6,10 @@ import math
 
 import numpy as np
 
-from ..compiled import dot
 from ..features.blocks import Block, Features
 from ..frame import ImageView
 from ..geometry import Box
+from ..kernels.vectors import dot
 from .factorisation import principal_components, project
 from .settings import FilterSettings
 from .spectra import Layout

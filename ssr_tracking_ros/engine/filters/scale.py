@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..compiled import dot, kernel, mix_rows
 from ..features.hog import hog_batch
 from ..frame import ImageView
 from ..geometry import Box
+from ..kernels.spectra import cross_power, slid
+from ..kernels.vectors import blended, mix_rows
 
 TEMPLATE_PIXELS = 768
 _CELL = 4
@@ -53,12 +54,12 @@ class ScaleFilter:
         self._offsets = np.linspace(steps[0], steps[-1], (axis.samples - 1) * _FINE + 1)
         self._synthesis = np.exp(1j * np.outer(self._offsets, waves))
         self._template = mix_rows(self._analysis, self._features(frame, box))
-        self._energy = _products(self._template, self._template).real
+        self._energy = cross_power(self._template, self._template).real
 
     def fit(self, frame: ImageView, box: Box) -> tuple[np.ndarray, tuple[np.ndarray, float]]:
         """The factors by which the box's width and height should change, and a sample for `learn`."""
         features = self._features(frame, box)
-        products = _products(self._template, mix_rows(self._analysis, features))
+        products = cross_power(self._template, mix_rows(self._analysis, features))
         response = (self._synthesis @ (self._label * products / (self._energy + _RIDGE))).real
         offset = float(self._offsets[response.argmax()]) if response.max() > 1e-6 else 0.0
         return np.exp(np.multiply(self._axis.step, offset)), (features, offset)
@@ -66,39 +67,10 @@ class ScaleFilter:
     def learn(self, sample: tuple[np.ndarray, float]) -> None:
         """Sliding the fitted sample along the axis saves cutting a new one. No array is written to."""
         features, offset = sample
-        spectrum = mix_rows(_slid(self._analysis, offset), features)
-        self._template = _blend(self._template, spectrum)
-        self._energy = self._energy + _RATE * (_products(spectrum, spectrum).real - self._energy)
+        spectrum = mix_rows(slid(self._analysis, offset), features)
+        self._template = blended(self._template, spectrum, _RATE)
+        self._energy = self._energy + _RATE * (cross_power(spectrum, spectrum).real - self._energy)
 
     def _features(self, frame: ImageView, box: Box) -> np.ndarray:
         regions = self._regions * (*box.size, *box.size) + (*box.centre, 0, 0)
         return hog_batch(frame.patches(regions, self._shape, colour=False), _CELL).reshape(len(regions), -1)
-
-
-@kernel
-def _products(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """The sum over features of conj(a) b at each frequency. Spectra are real rows over imaginary ones."""
-    count = len(a) // 2
-    out = np.empty(count, np.complex128)
-    for k in range(count):
-        ar, ai, br, bi = a[k], a[count + k], b[k], b[count + k]
-        out[k] = complex(dot(ar, br) + dot(ai, bi), dot(ar, bi) - dot(ai, br))
-    return out
-
-
-@kernel
-def _slid(analysis: np.ndarray, offset: float) -> np.ndarray:
-    """The transform of samples read `offset` further along the axis, by linear interpolation."""
-    out, last = np.zeros_like(analysis), analysis.shape[1] - 1
-    for step in range(last + 1):
-        source = min(max(step + offset, 0.0), last)
-        below, share = int(source), source - int(source)
-        for k in range(len(analysis)):
-            out[k, below] += (1 - share) * analysis[k, step]
-            out[k, min(below + 1, last)] += share * analysis[k, step]
-    return out
-
-
-@kernel
-def _blend(held: np.ndarray, new: np.ndarray) -> np.ndarray:
-    return (held.ravel() + np.float32(_RATE) * (new.ravel() - held.ravel())).reshape(held.shape)

@@ -17,7 +17,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..compiled import kernel
+from ..kernels import spectra as kernels
 
 SWEEP_TAPER = 0.3
 """The window for a search that should not favour the centre."""
@@ -89,24 +89,20 @@ class Layout:
         out = np.empty((2, self.size), np.float32)
         for features, lead, starts in zip(maps, self.leads, self.block_starts, strict=True):
             basis = analysis(features.shape[-1], lead, taper)
-            _combine(basis @ features @ basis.T, self.frequencies, starts, out)
+            kernels.combine(basis @ features @ basis.T, self.frequencies, starts[0], out)
         return out
 
     def shifted(self, sample: np.ndarray, offset: Sequence[float]) -> np.ndarray:
         """The sample with the point at `offset`, in patch sides, moved to the origin."""
-        return _shift(sample, self.starts, self.frequencies, float(offset[0]), float(offset[1]))
+        return kernels.shifted(sample, self.starts, self.frequencies, offset[0], offset[1])
 
     def score(self, sample: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
         """The spectrum of the filter's response (SSR Eq. 2)."""
-        out = np.zeros((2, self.frequencies.shape[1]), np.float32)
-        add_score(sample, coefficients, self.starts, out)
-        return out
+        return kernels.score(sample, coefficients, self.starts)
 
     def correlate(self, sample: np.ndarray, score: np.ndarray) -> np.ndarray:
         """The adjoint of `score` in its coefficients."""
-        out = self.zeros()
-        add_correlation(sample, score, np.float32(1), self.starts, out)
-        return out
+        return kernels.correlate(sample, score, self.starts)
 
     def label(self, sigma: float) -> np.ndarray:
         """A Gaussian of height 1 at the origin; `sigma` is in patch sides."""
@@ -114,79 +110,3 @@ class Layout:
         out[0] = 2 * np.pi * sigma**2 * np.exp(-2 * (np.pi * sigma) ** 2 * (self.frequencies**2).sum(0))
         out[0, 0] /= np.sqrt(2)
         return out
-
-
-@kernel
-def _combine(products: np.ndarray, waves: np.ndarray, starts: np.ndarray, out: np.ndarray) -> None:
-    """Complex coefficients from the products of cosines and sines along y and x."""
-    half = products.shape[1] // 2
-    for channel in range(len(products)):
-        plane, real, imaginary = products[channel], out[0, starts[channel] :], out[1, starts[channel] :]
-        for i in range(starts[channel + 1] - starts[channel]):
-            x, y = np.uint32(waves[0, i]), np.uint32(abs(waves[1, i]))
-            sine_x, sine_y = np.uint32(x + half), np.uint32(y + half)
-            sign = np.float32(1 if waves[1, i] >= 0 else -1)
-            real[i] = plane[y, x] - sign * plane[sine_y, sine_x]
-            imaginary[i] = -plane[y, sine_x] - sign * plane[sine_y, x]
-
-
-@kernel
-def phases(waves: np.ndarray, x: float, y: float) -> np.ndarray:
-    """exp(2 pi i k . (x, y)) for each frequency k, as (2, n)."""
-    radius = waves[0, -1]
-    steps = 2j * np.pi * np.arange(-radius, radius + 1)
-    along_x, along_y = np.exp(steps * x), np.exp(steps * y)
-    out = np.empty(waves.shape, np.float32)
-    for i in range(waves.shape[1]):
-        turn = along_x[waves[0, i] + radius] * along_y[waves[1, i] + radius]
-        out[0, i], out[1, i] = turn.real, turn.imag
-    return out
-
-
-@kernel
-def _shift(sample: np.ndarray, starts: np.ndarray, waves: np.ndarray, x: float, y: float) -> np.ndarray:
-    out = np.zeros_like(sample)
-    turn = phases(waves, x, y)
-    for channel in range(len(starts) - 1):
-        a, b = starts[channel], starts[channel + 1]
-        multiply_add(sample[0, a:b], sample[1, a:b], turn[0], turn[1], out[0, a:b], out[1, a:b])
-    return out
-
-
-@kernel
-def multiply_add(
-    ar: np.ndarray, ai: np.ndarray, br: np.ndarray, bi: np.ndarray, out_r: np.ndarray, out_i: np.ndarray
-) -> None:
-    """out += a * b, over the length of a."""
-    for i in range(len(ar)):
-        p, q, r, s = ar[i], ai[i], br[i], bi[i]
-        out_r[i] += p * r - q * s
-        out_i[i] += p * s + q * r
-
-
-@kernel
-def conjugate_multiply_add(
-    ar: np.ndarray, ai: np.ndarray, br: np.ndarray, bi: np.ndarray, out_r: np.ndarray, out_i: np.ndarray
-) -> None:
-    """out += conj(a) * b, over the length of a."""
-    for i in range(len(ar)):
-        p, q, r, s = ar[i], ai[i], br[i], bi[i]
-        out_r[i] += p * r + q * s
-        out_i[i] += p * s - q * r
-
-
-@kernel
-def add_score(sample: np.ndarray, coefficients: np.ndarray, starts: np.ndarray, out: np.ndarray) -> None:
-    for channel in range(len(starts) - 1):
-        a, b = starts[channel], starts[channel + 1]
-        multiply_add(sample[0, a:b], sample[1, a:b], coefficients[0, a:b], coefficients[1, a:b], out[0], out[1])
-
-
-@kernel
-def add_correlation(
-    sample: np.ndarray, score: np.ndarray, weight: np.float32, starts: np.ndarray, out: np.ndarray
-) -> None:
-    weighted = score * weight
-    for channel in range(len(starts) - 1):
-        a, b = starts[channel], starts[channel + 1]
-        conjugate_multiply_add(sample[0, a:b], sample[1, a:b], weighted[0], weighted[1], out[0, a:b], out[1, a:b])

@@ -6,13 +6,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..compiled import kernel
+from ..kernels.equations import penalise
 from .spectra import Layout
 
 _SPARSITY = 0.05
 REACH = 4
 """A parabola's fifth Fourier coefficient is always under the sparsity threshold."""
-_ROOT_TWO = np.float32(np.sqrt(2))
 
 
 def weight_map(target_share: Sequence[float], floor: float, edge: float, context: bool = False) -> np.ndarray:
@@ -69,49 +68,5 @@ class Penalty:
     def __call__(self, coefficients: np.ndarray) -> np.ndarray:
         out = np.empty_like(coefficients)
         for starts, places, offsets in self.planes:
-            _convolve(coefficients, starts, places, offsets, self.taps, np.float32(self.diagonal), out)
+            penalise(coefficients, starts, places, offsets, self.taps, self.diagonal, out)
         return out
-
-
-@kernel
-def unfold(real: np.ndarray, imaginary: np.ndarray, places: np.ndarray, plane: np.ndarray) -> None:
-    """Spread one channel over a plane of odd length."""
-    centre = len(plane) // 2
-    for i in range(len(places)):
-        plane[np.uint32(centre + places[i])] = real[i] + imaginary[i]
-        plane[np.uint32(centre - places[i])] = real[i] - imaginary[i]
-    plane[centre] *= _ROOT_TWO
-
-
-@kernel
-def fold(plane: np.ndarray, places: np.ndarray, real: np.ndarray, imaginary: np.ndarray) -> None:
-    """The inverse of `unfold`."""
-    centre = len(plane) // 2
-    for i in range(len(places)):
-        ahead, behind = plane[np.uint32(centre + places[i])], plane[np.uint32(centre - places[i])]
-        real[i], imaginary[i] = np.float32(0.5) * (ahead + behind), np.float32(0.5) * (ahead - behind)
-    real[0] /= _ROOT_TWO
-
-
-@kernel
-def _convolve(
-    spectrum: np.ndarray,
-    starts: np.ndarray,
-    places: np.ndarray,
-    offsets: np.ndarray,
-    taps: np.ndarray,
-    diagonal: np.float32,
-    out: np.ndarray,
-) -> None:
-    size, margin = 2 * np.abs(places).max() + 1, offsets.max()
-    plane, total = np.zeros(size + 2 * margin, np.float32), np.empty(size, np.float32)
-    for a in starts[:-1]:
-        unfold(spectrum[0, a:], spectrum[1, a:], places, plane)
-        middle = plane[margin:]
-        for i in range(size):
-            total[i] = diagonal * middle[i]
-        for t in range(len(taps)):
-            tap, ahead, behind = taps[t], plane[margin + offsets[t] :], plane[margin - offsets[t] :]
-            for i in range(size):
-                total[i] += tap * (ahead[i] + behind[i])
-        fold(total, places, out[0, a:], out[1, a:])

@@ -7,10 +7,10 @@ import math
 
 import numpy as np
 
-from ..compiled import dot, kernel, row_dots
 from ..features.hog import hog
 from ..frame import ImageView
 from ..geometry import Box
+from ..kernels.vectors import dot, row_dots, standardised
 
 _SIDE, _CELL, _ORIENTED = 32, 4, 27
 _FAMILIAR = 0.75
@@ -19,13 +19,7 @@ _REFINEMENT = 0.1
 
 def shape_of(frame: ImageView, box: Box) -> np.ndarray:
     """A unit vector; the product of two is their correlation."""
-    return _standardised(hog(frame.patch(box.scaled(1.1), (_SIDE, _SIDE)), _CELL)[:_ORIENTED].ravel())
-
-
-@kernel
-def _standardised(vector: np.ndarray) -> np.ndarray:
-    centred = vector - np.float32(vector.sum() / len(vector))
-    return centred * np.float32(1 / (np.sqrt(dot(centred, centred)) + 1e-3))
+    return standardised(hog(frame.patch(box.scaled(1.1), (_SIDE, _SIDE)), _CELL)[:_ORIENTED].ravel())
 
 
 def correlation(mean_shape: np.ndarray, shape: np.ndarray) -> float:
@@ -52,7 +46,7 @@ class Gallery:
         scores = row_dots(self._shapes[: self._count + 1], shape)
         slot = scores.argmax()
         if scores[slot] > _FAMILIAR:
-            shape = _standardised(self._shapes[slot] + _REFINEMENT * (shape - self._shapes[slot]))
+            shape = standardised(self._shapes[slot] + _REFINEMENT * (shape - self._shapes[slot]))
         else:
             slot = self._matched.argmin()
             self._count = max(self._count, int(slot) + 1)

@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ssr_tracking_ros.media.scene import FRAMES, Scene
-from ssr_tracking_ros.media.video import VideoWriter
+from ssr_tracking_ros.media.video_writer import VideoWriter
 
 BOX = ",".join(f"{value:g}" for value in Scene().box(0))
 BARE_LOOP = f"""
@@ -88,7 +88,7 @@ def main() -> None:
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        track(footage(folder, 2), folder / "run.csv")  # compiles the kernels, if they are not cached
+        track(footage(folder, 2), folder / "run.csv")  # so that the libraries are in the page cache
         if arguments.what == "time":
             time_cost(folder, arguments.frames, arguments.rounds)
         else:

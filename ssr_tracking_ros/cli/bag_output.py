@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import shutil
-import tempfile
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Final
 
@@ -35,42 +34,37 @@ def _definition_files() -> list[Path]:
     return sorted(next(filter(Path.is_dir, folders)).glob("*.msg"))
 
 
-class TrackBag:
-    """Writes an MCAP bag that holds its own message definitions: one file, or a folder with metadata."""
+@contextmanager
+def track_bag(path: Path) -> Iterator[Callable[[Frame, Mapping[str, Result]], None]]:
+    """Writes an MCAP bag that holds its own message definitions: one file, or a folder with metadata.
 
-    def __init__(self, path: Path) -> None:
-        types = get_typestore(Stores.ROS2_JAZZY)
-        for file in _definition_files():
-            types.register(get_types_from_msg(file.read_text(), f"ssr_tracking_ros/msg/{file.stem}"))
-        self._path, self._time = path, 0
-        self._last_seen: dict[str, int] = {}
-        # rosbags writes only new folders. What is replaced stays whole until the new bag is.
-        self._scratch = Path(tempfile.mkdtemp(prefix=f"{path.name}.partial-", dir=path.parent))
-        self._writer = Writer(self._scratch / path.name, version=_METADATA_VERSION, storage_plugin=StoragePlugin.MCAP)
-        self._writer.set_compression(CompressionMode.STORAGE, CompressionFormat.ZSTD)
-        self._writer.open()
-        self._connections = [self._writer.add_connection(*entry, typestore=types) for entry in TOPICS.items()]
+    The path is a draft from `staged`: rosbags writes only folders, and one is left beside a single file.
+    """
+    types = get_typestore(Stores.ROS2_JAZZY)
+    for file in _definition_files():
+        types.register(get_types_from_msg(file.read_text(), f"ssr_tracking_ros/msg/{file.stem}"))
+    folder = path.with_name("bag") if path.suffix else path
+    writer = Writer(folder, version=_METADATA_VERSION, storage_plugin=StoragePlugin.MCAP)
+    writer.set_compression(CompressionMode.STORAGE, CompressionFormat.ZSTD)
+    last_seen: dict[str, int] = {}
+    time = 0
 
-    def write(self, frame: Frame, results: Mapping[str, Result]) -> None:
+    def write(frame: Frame, results: Mapping[str, Result]) -> None:
+        nonlocal time
         header = Header(stamp=time_message(frame.stamp), frame_id=frame.frame_id)
-        self._last_seen |= {name: frame.stamp for name, result in results.items() if result.status == Status.TRACKING}
-        tracks = [track_message(name, result, self._last_seen.get(name, 0)) for name, result in results.items()]
+        last_seen.update({name: frame.stamp for name, result in results.items() if result.status == Status.TRACKING})
+        tracks = [track_message(name, result, last_seen.get(name, 0)) for name, result in results.items()]
         messages = (
             track_array_message(header, frame.image.shape, tracks),
             image_message(header, draw_tracks(frame.image, results)),
             image_message(header, draw_responses(results)),
         )
-        self._time = max(self._time, frame.stamp)  # players sort by this, and stamps may jump back
-        for connection, message in zip(self._connections, messages):
-            self._writer.write(connection, self._time, serialize_message(message))
+        time = max(time, frame.stamp)  # players sort by this, and stamps may jump back
+        for connection, message in zip(connections, messages):
+            writer.write(connection, time, serialize_message(message))
 
-    def close(self) -> None:
-        self._writer.close()
-        written = self._writer.path
-        if self._path.suffix:
-            (written / f"{written.name}.mcap").replace(self._path)
-        else:
-            self._path.mkdir(exist_ok=True)
-            for file in written.iterdir():
-                file.replace(self._path / file.name)
-        shutil.rmtree(self._scratch)
+    with writer:
+        connections = [writer.add_connection(*entry, typestore=types) for entry in TOPICS.items()]
+        yield write
+    if path.suffix:
+        (folder / "bag.mcap").replace(path)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import os
 from pathlib import Path
 from typing import Annotated
@@ -42,7 +41,8 @@ def demo(
     """Run a camera and the tracker node on this machine alone, and write an annotated video and a summary."""
     from ..engine.geometry import checked_box
     from ..media.sources import open_source
-    from ..media.video import CODECS
+    from ..media.staging import staged, unused_name
+    from ..media.video_writer import CODECS
     from .demo_run import run_demo
     from .outputs import check_outputs
     from .parameters import choose_tracker
@@ -54,23 +54,18 @@ def demo(
     if output is not None:
         if output.suffix.lower() not in CODECS:
             raise InputError(f"the demo writes a video, so {output} must end in one of {', '.join(CODECS)}")
-        check_outputs([output], Path(source), force)
-        if output.with_suffix(".txt").exists() and not force:
-            raise InputError(f"{output.with_suffix('.txt')} exists; choose another name, or replace it with --force")
+        check_outputs([output, output.with_suffix(".txt")], Path(source), force, (*CODECS, ".txt"))
     first = next(footage.frames(0, duration))
     target = checked_box(options.parse_box(box) if box else first_boxes(footage, first)["1"], first.image.shape)
     playing = [os.path.abspath(source) if os.path.exists(source) else source]
     playing += ["--topic", topic] if topic else []
     playing += ["--duration", str(duration)] if duration else []
-    video = output or _new_video()
-    summary, finished = run_demo(footage, playing, footage.count_between(0, duration), preset, target, video)
-    video.with_suffix(".txt").write_text(summary + "\n", encoding="utf-8")
-    print(f"{summary}\nwrote {video} and {video.with_suffix('.txt')}")
+    if output is None:
+        FOLDER.mkdir(exist_ok=True)
+        output = unused_name(FOLDER / "demo.mp4", ".txt")
+    with staged([output, output.with_suffix(".txt")]) as (video, text):
+        summary, finished = run_demo(footage, playing, footage.count_between(0, duration), preset, target, video)
+        text.write_text(summary + "\n", encoding="utf-8", errors="replace")
+    print(f"{summary}\nwrote {output} and {output.with_suffix('.txt')}")
     if not finished:
         raise typer.Exit(INTERRUPTED)
-
-
-def _new_video() -> Path:
-    FOLDER.mkdir(exist_ok=True)
-    names = itertools.chain(["demo"], (f"demo-{number}" for number in itertools.count(2)))
-    return next(FOLDER / f"{name}.mp4" for name in names if not any(FOLDER.glob(f"{name}.*")))

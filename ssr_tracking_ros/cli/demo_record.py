@@ -17,7 +17,7 @@ from ..engine.result import MdpState, Status
 from ..media.encodings import ImageDecoder
 from ..media.frames import NANOSECONDS, Source
 from ..media.scene import Scene
-from ..media.video import VideoWriter
+from ..media.video_writer import VideoWriter
 from ..ros.messages import to_box, to_nanoseconds
 from .camera import CLOCK_START
 

@@ -35,7 +35,7 @@ from .interrupts import stop_requests
 
 _QUEUE = 60
 _PATIENCE = 600.0
-"""Seconds for start-up, which may include compiling on a slow board, or downloading a network."""
+"""Seconds for start-up, which may include downloading a network."""
 _QUIET = 0.7
 
 
@@ -146,7 +146,7 @@ def run_demo(
     keep_on_loopback()
     namespace = f"/ssr_demo_{os.getpid()}"
     ros = ("--ros-args", "-r", f"__ns:={namespace}")
-    print("starting the camera and the node; the very first start compiles for about a minute", file=sys.stderr)
+    print("starting the camera and the node", file=sys.stderr)
     with stop_requests() as stop, ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         settings = ("--params-file", str(_parameter_file(folder, preset, namespace)))

@@ -57,8 +57,9 @@ def evaluate(
     """Score presets, parameter files and OpenCV's trackers on a benchmark set or your own labelled recording."""
     from ..evaluation.batch import run_all
     from ..evaluation.report import report_page
-    from ..evaluation.runs import Results, write_whole
+    from ..evaluation.runs import Results
     from ..evaluation.standings import Standings
+    from ..media.staging import write_whole
     from .parameters import choose_contender
 
     contenders = [choose_contender(name) for name in dict.fromkeys(tracker or [DEFAULT_PRESET])]
@@ -67,8 +68,8 @@ def evaluate(
     failures = run_all(contenders, sequences, results, jobs or -1, cluster)
     standings = Standings.of(contenders, sequences, results)
     if standings.sequences:
-        write_whole(output / "scores.csv", standings.as_csv())
-        write_whole(output / "report.html", report_page(Path(data).resolve().name, standings, failures))
+        page = report_page(Path(data).resolve().name, standings, failures)
+        write_whole({output / "scores.csv": standings.as_csv(), output / "report.html": page})
         print("\n\n".join(table.as_text() for table in (standings.overall(), standings.by_attribute()) if table.rows))
         typer.echo(f"wrote {output / 'report.html'}, {output / 'scores.csv'}", err=True)
     if failures:
@@ -94,7 +95,7 @@ def _sequences(
         raise InputError(f"--only chooses among the sequences of a set, and {data} is one recording")
     source = open_source(data, topic, fps)
     if labels is not None:
-        return [labelled_recording(path.stem or data, source, path if path.exists() else None, labels)]
+        return [labelled_recording(path.stem or data, source, labels)]
     if isinstance(source, Scene):
-        return [Sequence.of(source.name, source, None, source.labels())]
+        return [Sequence.of(source.name, source, source.labels())]
     raise InputError(f"{data} is one recording; give its true boxes with --labels")

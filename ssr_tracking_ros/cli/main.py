@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-import os
 import sys
 from collections.abc import Sequence
 
@@ -37,7 +36,6 @@ app.command()(trax)
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. Bad input ends with one line that names the cause, and exit status 1."""
     logging.basicConfig(format="warning: %(message)s")
-    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "0")  # damage is reported once, in our own words
     try:
         app(args=arguments, prog_name="ssr-tracking")
     except (InputError, TrackerError, OSError) as error:

@@ -11,7 +11,7 @@ from ..engine.geometry import Box
 from ..media.errors import InputError
 from ..media.text import split_fields, to_number
 
-SOURCES = "A ROS 1 or ROS 2 bag, a video, a folder of images, a webcam's number, or 'scene' for the built-in one."
+SOURCES = "A ROS 1 or ROS 2 bag, a video, a folder of images, a TIFF stack, a webcam's number, or the built-in 'scene'."
 
 
 def _finite(value: float | None) -> float | None:

@@ -56,8 +56,8 @@ def _search(folder: Path, depth: int) -> Found:
 
 
 def _one_based(path: Path) -> np.ndarray:
-    """All four sets count pixels from one."""
-    return read_labels(path).boxes - (1, 1, 0, 0)
+    """All four sets count pixels from one. Their files cannot be corrected, so any empty box means absent."""
+    return read_labels(path, strict=False).boxes - (1, 1, 0, 0)
 
 
 def _images(folder: Path, first: int = 0, last: float = np.inf) -> list[str]:
@@ -73,7 +73,7 @@ def _sequence(
 ) -> Sequence:
     if len(images) != len(boxes):
         raise InputError(f"{name} has {len(boxes)} labels, but {len(images)} images for them in {folder}")
-    return Sequence.of(name, ImageFiles(folder, images, rate), folder, boxes, tuple(attributes))
+    return Sequence.of(name, ImageFiles(folder, images, rate), boxes, tuple(attributes))
 
 
 def _flags(path: Path, count: int) -> np.ndarray:
@@ -172,15 +172,15 @@ def _own(folder: Path) -> Found:
             if len(videos) > 1:
                 raise InputError(f"{folder} has several videos for one groundtruth.txt: {', '.join(videos)}")
             if videos:
-                return labelled(Video(folder / videos[0]), folder / videos[0])
+                return labelled(Video(folder / videos[0]))
             if place.is_dir() and (images := files_in(place, IMAGE_SUFFIXES)):
-                return labelled(ImageFiles(place, images), place)
+                return labelled(ImageFiles(place, images))
         raise InputError(f"{folder} has a groundtruth.txt, but no video or images")
 
-    def labelled(source: Video | ImageFiles, path: Path) -> Sequence:
+    def labelled(source: Video | ImageFiles) -> Sequence:
         tags = folder / "attributes.txt"
         attributes = tuple(read_words(tags)) if tags.exists() else ()
-        return replace(labelled_recording(folder.name, source, path, folder / "groundtruth.txt"), attributes=attributes)
+        return replace(labelled_recording(folder.name, source, folder / "groundtruth.txt"), attributes=attributes)
 
     if (folder / "groundtruth.txt").exists():
         yield folder.name, load

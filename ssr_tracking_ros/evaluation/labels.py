@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import math
 import re
 from pathlib import Path
@@ -23,12 +24,17 @@ _NAMES = {
     "centre_x": ("cx", "xc", "centrex", "centerx", "xcentre", "xcenter"),
     "centre_y": ("cy", "yc", "centrey", "centery", "ycentre", "ycenter"),
     "frame": ("frame", "frameid", "frameindex", "framenumber"),
+    "status": ("status",),
 }
 _COLUMNS = {alias: column for column, aliases in _NAMES.items() for alias in aliases}
 _LAYOUTS = (("x", "y", "width", "height"), ("x", "y", "right", "bottom"), ("centre_x", "centre_y", "width", "height"))
 _MISSING = ("", "nan", "na", "n/a", "#n/a", "null", "none")
 _DECIMAL = re.compile(r"[-+]?\d*([.,])\d+")
 _NUMBER_LIKE = re.compile(r"[-+−]?\.?\d[\d.,\se+-]*", re.IGNORECASE)
+_GUESSES = ("LOST", "OCCLUDED")
+"""The statuses under which a table from `track` gives a box without seeing the target."""
+
+log = logging.getLogger(__name__)
 
 
 class Labels(NamedTuple):
@@ -49,10 +55,14 @@ def read_words(path: Path) -> list[str]:
     return re.findall(r"[^\s,;]+", read_text(path))
 
 
-def read_labels(path: Path) -> Labels:
-    """Rows of x, y, width, height, or of a polygon's four corners, or of the columns that a header names."""
+def read_labels(path: Path, strict: bool = True) -> Labels:
+    """Rows of x, y, width, height, or of a polygon's four corners, or of the columns that a header names.
+
+    Unless `strict`, a box with no width or a negative one means that the target is absent.
+    """
     header: list[str] | None = None
     rows: list[list[float]] = []
+    guesses: list[int] = []
     marks: set[str] = set()
     for number, line in enumerate(read_text(path).splitlines(), 1):
         fields = split_fields(line)
@@ -64,7 +74,10 @@ def read_labels(path: Path) -> Labels:
             elif header is None or _header(fields) != header:  # files that were joined repeat their header
                 rows.append(_plain_row(fields) if header is None else _named_row(fields, header))
                 marks |= {number[1] for number in map(_DECIMAL.fullmatch, fields) if number}
-                _check(rows[-1][:4], marks)
+                status = dict(zip(header or (), fields)).get("status", "").upper()
+                if status in _GUESSES and min(rows[-1][2:4]) > 0:
+                    guesses.append(len(rows) - 1)
+                _check(rows[-1][:4], marks, strict)
         except InputError as error:
             raise InputError(f"{path}, line {number}: {error}") from None
     if not rows:
@@ -74,16 +87,29 @@ def read_labels(path: Path) -> Labels:
     table = np.array(rows)
     boxes = table[:, :4]
     boxes[~(np.isfinite(boxes).all(1) & (boxes[:, 2:] > 0).all(1))] = np.nan
-    if np.isnan(boxes).all():
-        raise InputError(f"{path} has no box with a positive width and height")
-    return _by_frame(path, boxes, table[:, 4]) if table.shape[1] > 4 else Labels(boxes, None)
+    if np.isnan(np.delete(boxes, guesses, 0)).all():
+        raise InputError(f"{path} has no box with a positive width and height" + " that is TRACKING" * bool(guesses))
+    if guesses:
+        log.warning(
+            "%s: %d LOST or OCCLUDED rows are not labels; set those you corrected to TRACKING", path, len(guesses)
+        )
+    elif table.shape[1] == 4:
+        return Labels(boxes, None)
+    frames = table[:, 4] if table.shape[1] > 4 else np.arange(len(table))
+    return _by_frame(path, np.delete(boxes, guesses, 0), np.delete(frames, guesses))
 
 
-def _check(box: list[float], marks: set[str]) -> None:
+def _check(box: list[float], marks: set[str], strict: bool) -> None:
     if len(marks) > 1:
         raise InputError("numbers have both points and commas; use one decimal mark, and no thousands separator")
     if not (all(map(math.isfinite, box)) or all(map(math.isnan, box))):
         raise InputError("the box is incomplete; give all four values, or nan for all four where the target is absent")
+    width, height = box[2:]
+    if strict and min(width, height) <= 0 and (width, height) not in ((0, 0), (-1, -1)):
+        raise InputError(
+            f"the box is {width:g} wide and {height:g} high; both must be above zero, "
+            "or all four values nan where the target is absent"
+        )
 
 
 def _is_data(fields: list[str], header: list[str] | None) -> bool:
@@ -101,7 +127,7 @@ def _header(fields: list[str]) -> list[str] | None:
         return None  # a polygon, which needs no names
     if any(set(layout) <= set(columns) for layout in _LAYOUTS):
         return columns
-    if len(set(columns) - {""}) >= 3:
+    if len(set(columns) - {"", "status"}) >= 3:
         raise InputError("the header does not name a whole box, such as x, y, width and height")
     return None
 

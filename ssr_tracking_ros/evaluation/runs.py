@@ -5,7 +5,6 @@ from __future__ import annotations
 import csv
 import hashlib
 import json
-import os
 import re
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -18,6 +17,7 @@ from ..engine.geometry import Box
 from ..engine.result import Status
 from ..media.errors import InputError
 from ..media.frames import Frame
+from ..media.staging import SCRATCH_PREFIX, write_whole
 from .contenders import Contender
 from .scores import Score, score
 from .sequences import Sequence
@@ -32,29 +32,38 @@ class Run:
     """A row for each frame from the sequence's first label to its last."""
 
     boxes: np.ndarray
+    """NaN for a frame that could not be read."""
     statuses: np.ndarray
     seconds: np.ndarray
     """The tracker's own time, without decoding. The first row's is its set-up."""
 
+    @property
+    def was_read(self) -> np.ndarray:
+        return np.isfinite(self.boxes[:, 0])
+
     def score(self, sequence: Sequence) -> Score:
         rows = sequence.frames - sequence.frames[0]
-        return score(self.boxes[rows], self.statuses[rows] == Status.TRACKING, sequence.boxes)
+        scored = self.was_read[rows]
+        return score(self.boxes[rows[scored]], self.statuses[rows[scored]] == Status.TRACKING, sequence.boxes[scored])
 
 
 def run(contender: Contender, sequence: Sequence, on_frame: Callable[[], object] | None = None) -> Run:
-    decoded = 0.0
+    decoded, places = 0.0, []
 
     def timed(frames: Iterable[Frame]) -> Iterator[Frame]:
         nonlocal decoded
         for frame in frames:
             if on_frame:
                 on_frame()
+            places.append(frame.number - sequence.frames[0])
             decoded = time.perf_counter()
             yield frame
 
     frames = timed(sequence.stream())
     answers = contender.follow(next(frames), Box(*sequence.boxes[0].tolist()), frames)
-    rows = [(box, status, time.perf_counter() - decoded) for box, status in answers]
+    rows = [(Box(*[np.nan] * 4), Status.LOST, 0.0)] * sequence.length
+    for count, (box, status) in enumerate(answers):
+        rows[places[count]] = (box, status, time.perf_counter() - decoded)
     return Run(*map(np.array, zip(*rows)))
 
 
@@ -64,23 +73,16 @@ def _file_name(name: str, identity: object) -> str:
     return f"{re.sub(r'[^A-Za-z0-9_-]+', '_', name)[:60]}-{digest}"
 
 
-def write_whole(path: Path, text: str) -> None:
-    """Replace a file in one step, so that an interruption never leaves half of it."""
-    partial = path.with_name(f".{path.name}.{os.getpid()}")
-    partial.write_text(text, encoding="utf-8", newline="")
-    partial.replace(path)
-
-
 class Results:
     """A folder of finished runs. A run is reused only if tracker, settings, engine and sequence are unchanged."""
 
     def __init__(self, folder: Path) -> None:
         self.folder, marker = folder, folder / _MARKER
         if not marker.exists():
-            if folder.exists() and any(folder.iterdir()):
+            if folder.exists() and any(not each.name.startswith(SCRATCH_PREFIX) for each in folder.iterdir()):
                 raise InputError(f"{folder} holds other files; give a new folder for the results")
             folder.mkdir(parents=True, exist_ok=True)
-            marker.write_text(json.dumps({"format": FORMAT}) + "\n")
+            write_whole({marker: json.dumps({"format": FORMAT}) + "\n"})
         try:
             newer = json.loads(marker.read_bytes())["format"] > FORMAT
         except (KeyError, TypeError, ValueError):
@@ -108,9 +110,9 @@ class Results:
     def save(self, contender: Contender, sequence: Sequence, finished: Run) -> None:
         path = self._path(contender, sequence)
         path.parent.mkdir(parents=True, exist_ok=True)
-        write_whole(path.parent / "tracker.json", json.dumps(contender.identity(), indent=2) + "\n")
         lines = ["frame,x,y,width,height,status,seconds\n"]
         rows = zip(finished.boxes.tolist(), finished.statuses, finished.seconds)
         for number, (box, status, seconds) in enumerate(rows, int(sequence.frames[0])):
             lines.append(f"{number},{','.join(map(repr, box))},{Status(status).name},{seconds:.6f}\n")
-        write_whole(path, "".join(lines))
+        settings = json.dumps(contender.identity(), indent=2) + "\n"
+        write_whole({path.parent / "tracker.json": settings, path: "".join(lines)})

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import hashlib
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
 
+from .. import media
 from ..media.errors import InputError
+from ..media.folder import ImageFiles
 from ..media.frames import Frame, Source
 from .labels import read_labels
 
@@ -23,8 +25,6 @@ class Sequence:
     """(labelled frames, 4), zero-based; NaN where the target is absent. The first is never absent."""
     frames: np.ndarray
     """The source's number for each labelled frame, rising."""
-    footage: str
-    """Changes when the footage does."""
     attributes: tuple[str, ...] = ()
 
     @classmethod
@@ -32,52 +32,69 @@ class Sequence:
         cls,
         name: str,
         source: Source,
-        path: Path | None,
         boxes: np.ndarray,
         attributes: tuple[str, ...] = (),
         frames: np.ndarray | None = None,
     ) -> Sequence:
-        """Starts at the first frame that shows the target. `path` is the file or folder of the footage."""
+        """Starts at the first frame that shows the target."""
         present = np.isfinite(boxes).all(1)
         if not present.any():
             raise InputError(f"{name}: the target is absent from every frame")
         first = int(present.argmax())
         frames = np.arange(len(boxes)) if frames is None else frames
-        return cls(name, source, boxes[first:], frames[first:], _signature(source, path), attributes)
+        return cls(name, source, boxes[first:], frames[first:], attributes)
 
     @property
     def length(self) -> int:
         """Frames from the first label to the last, labelled or not."""
         return int(self.frames[-1] - self.frames[0]) + 1
 
+    @cached_property
+    def _footage(self) -> str:
+        """Changes when the frames may: with the files' contents, the code that reads them, the topic or the rate."""
+        source = self.source
+        try:
+            contents = [_reader_digest(), *map(_digest, source.files)] if source.files else []
+        except OSError as error:  # the run will fail, and report it
+            contents = [str(error)]
+        return hashlib.sha256(repr((contents, getattr(source, "topic", ""), source.rate)).encode()).hexdigest()[:16]
+
     def identity(self) -> list[object]:
         """Everything about it that decides a tracker's boxes. Later labels do not, so they can be corrected."""
-        return [self.name, self.footage, self.boxes[0].tolist(), int(self.frames[0]), int(self.frames[-1])]
+        return [self.name, self._footage, self.boxes[0].tolist(), int(self.frames[0]), int(self.frames[-1])]
 
     def stream(self) -> Iterator[Frame]:
-        """Every frame from the first label to the last. A missing one is an error, since scores would be off."""
-        wanted = int(self.frames[0])
+        """The frames from the first label to the last, both of which must be readable.
+
+        Damage between them is passed over in a recording. In a folder it is an error, since the file can be replaced.
+        """
+        wanted, last = int(self.frames[0]), int(self.frames[-1])
         for frame in self.source.frames():
-            if frame.number > wanted:
+            may_skip = wanted > self.frames[0] and not isinstance(self.source, ImageFiles)
+            if frame.number > (last if may_skip else wanted):
                 break
-            if frame.number == wanted:
+            if frame.number >= wanted:
                 yield frame
-                if wanted == self.frames[-1]:
+                if frame.number == last:
                     return
-                wanted += 1
+                wanted = frame.number + 1
         raise InputError(f"frame {wanted} of {self.source.name} cannot be read")
 
 
-def _signature(source: Source, path: Path | None) -> str:
-    """From file names and sizes, which survive a copy, and the topic and rate."""
-    files: list[Path | os.DirEntry[str]] = []
-    if path is not None:
-        files += os.scandir(path) if path.is_dir() else [path]
-    sizes = sorted((file.name, file.stat().st_size) for file in files if not file.name.endswith((".txt", ".csv")))
-    return hashlib.sha256(repr((sizes, getattr(source, "topic", ""), source.rate)).encode()).hexdigest()[:16]
+def _digest(path: Path) -> str:
+    digest = hashlib.sha256()
+    with path.open("rb") as file:
+        while block := file.read(2**20):
+            digest.update(block)
+    return digest.hexdigest()
 
 
-def labelled_recording(name: str, source: Source, path: Path | None, label_file: Path) -> Sequence:
+@cache
+def _reader_digest() -> str:
+    return "".join(map(_digest, sorted(Path(media.__file__).parent.glob("*.py"))))
+
+
+def labelled_recording(name: str, source: Source, label_file: Path) -> Sequence:
     """Any recording with a label file in our own convention: pixels and frames counted from zero."""
     if source.is_live:
         raise InputError(f"{source.name} is live; record it first, and label the recording")
@@ -93,4 +110,4 @@ def labelled_recording(name: str, source: Source, path: Path | None, label_file:
         raise InputError(f"{label_file} labels frame {needed - 1}, but those of {source.name} are 0 to {count - 1}")
     if np.nanmax(boxes) <= 1:
         raise InputError(f"{label_file} seems to give shares of the image; boxes must be in pixels")
-    return Sequence.of(name, source, path, boxes, frames=frames)
+    return Sequence.of(name, source, boxes, frames=frames)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
+import logging
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -14,6 +15,8 @@ from .quirks import ATTRIBUTE_NAMES
 from .runs import Results
 from .scores import Score, mean_score
 from .sequences import Sequence
+
+log = logging.getLogger(__name__)
 
 
 class Table(NamedTuple):
@@ -49,7 +52,9 @@ class Standings:
                 for name, run in runs.items():
                     scores[name].append(run.score(sequence))
                     seconds[name] += run.seconds[1:].sum()
-                    frames[name] += len(run.seconds) - 1
+                    frames[name] += run.was_read.sum() - 1
+                if unread := max(sequence.length - run.was_read.sum() for run in runs.values()):
+                    log.warning("%s has %d damaged frames, which are not scored", sequence.name, unread)
         order = sorted(scores, key=lambda name: -sum(score.auc for score in scores[name]))
         return cls(finished, {name: scores[name] for name in order}, {n: frames[n] / seconds[n] for n in order})
 

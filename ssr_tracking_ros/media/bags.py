@@ -4,26 +4,29 @@ from __future__ import annotations
 
 import logging
 import statistics
+import tempfile
+import weakref
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import ExitStack, suppress
 from functools import cache, partial
 from itertools import islice, pairwise
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-import numpy as np
-from rosbags import rosbag1, rosbag2
+import yaml
+import zstandard
 from rosbags.serde import SerdeError
 from rosbags.typesys import Stores, get_typestore
 
-from ..engine.errors import ImageError
+from .bag_file import BagFile
 from .encodings import ImageDecoder
 from .errors import InputError
-from .folder import files_in
-from .frames import DEFAULT_RATE, NANOSECONDS, Packet, Source
-from .salvage import ROS1_MAGIC, Record, magic_of, salvage, write_ahead_log
+from .folder import files_in, natural_order
+from .frames import DEFAULT_RATE, NANOSECONDS, Packet, Source, even_stamp
+from .salvage import STORAGE_SUFFIXES, ZSTD_MAGIC, Record, magic_of, write_ahead_log
+from .staging import scratch
 
-STORAGE_SUFFIXES = (".mcap", ".db3")
 IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
 CAMERA_INFO = "sensor_msgs/msg/CameraInfo"
 _RATE_SAMPLE = 16
@@ -32,80 +35,96 @@ log = logging.getLogger(__name__)
 _typestore = cache(get_typestore)
 
 
+def _storage_files(folder: Path) -> tuple[list[Path], list[str]]:
+    """A bag's files, and its faults. Of metadata.yaml only the list of files is used: the rest is in them."""
+    present = {name.removesuffix(".zstd"): name for name in files_in(folder, STORAGE_SUFFIXES)}
+    present |= {name: name for name in present if (folder / name).exists()}  # its packed copy may be unfinished
+    try:
+        listed = yaml.safe_load((folder / "metadata.yaml").read_bytes())["rosbag2_bagfile_information"]
+        names = [PurePosixPath(name).name.removesuffix(".zstd") for name in listed["relative_file_paths"]]
+    except (FileNotFoundError, KeyError, TypeError, yaml.YAMLError):
+        names = []
+    if not present.keys() & names:
+        return [folder / present[name] for name in natural_order(present)], ["no metadata.yaml lists its files"]
+    missing = [f"{name} is missing" for name in names if name not in present]
+    return [folder / present[name] for name in names if name in present], missing
+
+
+def _unpacked(path: Path, folder: Path) -> Path:
+    """As much of a compressed file as is there."""
+    try:
+        with path.open("rb") as packed, (folder / path.stem).open("wb") as plain, suppress(zstandard.ZstdError):
+            zstandard.ZstdDecompressor().copy_stream(packed, plain)
+    except OSError as error:
+        raise InputError(f"cannot unpack {path} in {folder.parent}: {error.strerror}; TMPDIR names the place") from None
+    return folder / path.stem
+
+
 class Bag:
-    """A bag's topics and messages: through its index, or from the front of each file where it has none."""
+    """A bag's topics and messages. Compressed files are unpacked once, and kept while it lives."""
 
     def __init__(self, path: Path) -> None:
-        self.name, self._path = str(path), path.resolve()
-        names = files_in(path, STORAGE_SUFFIXES) if path.is_dir() else None
-        self._files = [self._path] if names is None else [self._path / name for name in names]
-        self._is_ros1 = names is None and magic_of(path) == ROS1_MAGIC
-        self.counts: Counter[tuple[str, str]] = Counter()
+        self.name = str(path)
+        self.files, faults = _storage_files(path.resolve()) if path.is_dir() else ([path.resolve()], [])
+        self._open()
+        self.counts: Counter[tuple[str, str]] = sum((part.counts for part in self._parts), Counter())
         """Messages by topic and type."""
-        fault = self._read_index()
-        self._indexed = fault is None
-        if fault is not None:
-            self.counts = Counter((record.topic, record.type) for file in self._files for record in salvage(file))
-            state = f"{self.name} is cut short or damaged ({fault})"
+        faults += [f"{part.path.name}: {part.fault}" for part in self._parts if part.fault]
+        if faults:
+            state = f"{self.name} is cut short or damaged ({'; '.join(faults)})"
             if not self.counts:
                 raise InputError(f"{state}, and no message in it can be read")
             log.warning("%s; using the %d messages that can be read", state, self.counts.total())
 
-    def _reader(self) -> Any:
-        return rosbag1.Reader(self._path) if self._is_ros1 else rosbag2.Reader(self._path)
-
-    def _read_index(self) -> str | None:
-        """Fills `counts`, or says what is wrong."""
-        if any(log_file.exists() and log_file.stat().st_size for log_file in map(write_ahead_log, self._files)):
-            return "its database was never closed"
-        if self._path.is_dir() and not (self._path / "metadata.yaml").exists():
-            return "it has no metadata.yaml"
-        try:
-            with self._reader() as reader:
-                for connection in reader.connections:
-                    self.counts[connection.topic, connection.msgtype] += connection.msgcount
-        except PermissionError:
-            raise
-        except Exception as error:  # on a damaged file, rosbags lets through whatever its parsers raise
-            return str(error).rstrip(".") or type(error).__name__
-        return None
+    def _open(self) -> None:
+        paths = self.files
+        if packed := [file for file in paths if magic_of(file) == ZSTD_MAGIC]:
+            stack = ExitStack()
+            weakref.finalize(self, stack.close)
+            folder = stack.enter_context(scratch(Path(tempfile.gettempdir())))
+            paths = [_unpacked(file, folder) if file in packed else file for file in paths]
+        self._parts = list(map(BagFile, paths))
 
     def records(self, topic: str) -> Iterator[Record]:
-        if not self._indexed:
-            yield from (record for file in self._files for record in salvage(file) if record.topic == topic)
-            return
-        with self._reader() as reader:
-            wanted = [connection for connection in reader.connections if connection.topic == topic]
-            try:
-                for connection, time, data in reader.messages(wanted):
-                    yield Record(topic, connection.msgtype, time, data)
-            except Exception as error:  # as above
-                log.warning("%s is damaged, and the rest of it cannot be read: %s", self.name, error)
+        if not all(part.path.exists() for part in self._parts):  # it was unpacked on another machine
+            self._open()
+        for part in self._parts:
+            yield from part.records(topic)
 
     def message(self, record: Record) -> Any:
-        """The record as an object with its message's fields. Raises `SerdeError` if it is damaged."""
-        if self._is_ros1:
-            return _typestore(Stores.ROS1_NOETIC).deserialize_ros1(record.data, record.type)
-        return _typestore(Stores.ROS2_HUMBLE).deserialize_cdr(record.data, record.type)
+        """The record as an object with its message's fields, or None if it is damaged."""
+        with suppress(SerdeError, AssertionError, zstandard.ZstdError):
+            if record.is_ros1:
+                return _typestore(Stores.ROS1_NOETIC).deserialize_ros1(record.data, record.type)
+            data = record.data
+            if data.startswith(ZSTD_MAGIC):  # rosbag2's message compression; CDR starts with a zero
+                data = zstandard.ZstdDecompressor().decompressobj().decompress(data)
+            return _typestore(Stores.ROS2_HUMBLE).deserialize_cdr(data, record.type) if data else None
+        return None
 
     def topics(self, *types: str) -> dict[str, int]:
         """The topics of those types that hold messages, with how many."""
         return {topic: count for (topic, kind), count in sorted(self.counts.items()) if kind in types and count}
 
 
-def _unreadable(error: Exception) -> np.ndarray:
-    raise ImageError(f"the message is damaged: {error}")
+def _header_stamp(message: Any) -> int:
+    return message.header.stamp.sec * NANOSECONDS + message.header.stamp.nanosec if message else 0
 
 
 class BagImages(Source):
-    """One image topic of a bag. Frames carry their headers' stamps, or the time of recording where that is zero."""
+    """One image topic of a bag. Frames carry their headers' stamps, or the time of recording where those do not run."""
 
     has_own_clock = True
 
     def __init__(self, path: Path, topic: str | None = None) -> None:
-        self._bag = Bag(path)
+        self._bag = bag = Bag(path)
         self.topic = self._chosen(topic)
-        self.name, self.count = f"{self.topic} in {path}", self._bag.topics(*IMAGE_TYPES)[self.topic]
+        self.name, self.count = f"{self.topic} in {path}", bag.topics(*IMAGE_TYPES)[self.topic]
+        self.files = [*bag.files, *filter(Path.exists, map(write_ahead_log, bag.files))]
+        stated = [_header_stamp(bag.message(record)) for record in islice(bag.records(self.topic), _RATE_SAMPLE)]
+        self._is_frozen = len(stated) > 1 and len(set(stated)) == 1
+        if self._is_frozen and stated[0]:
+            log.warning("the images of %s all have one stamp; using the time of recording", self.name)
         stamps = [packet.stamp for packet in islice(self.packets(), _RATE_SAMPLE)]
         steps = [later - earlier for earlier, later in pairwise(stamps) if later > earlier]
         self.rate = NANOSECONDS / statistics.median(steps) if steps else DEFAULT_RATE
@@ -113,7 +132,8 @@ class BagImages(Source):
     def _chosen(self, topic: str | None) -> str:
         topics = self._bag.topics(*IMAGE_TYPES)
         if not topics:
-            raise InputError(f"{self._bag.name} has no sensor_msgs/Image or CompressedImage messages")
+            kinds = ", ".join(sorted({kind for _, kind in self._bag.counts})) or "nothing"
+            raise InputError(f"{self._bag.name} has no sensor_msgs/Image or CompressedImage messages; it holds {kinds}")
         matches = [name for name in topics if topic is None or name.strip("/") == topic.strip("/")]
         if len(matches) == 1:
             return matches[0]
@@ -122,19 +142,25 @@ class BagImages(Source):
         raise InputError(f"{self._bag.name} {fault}; choose one with --topic:{listing}")
 
     def packets(self) -> Iterator[Packet]:
-        decoder, stamp = ImageDecoder(), None
-        for record in self._bag.records(self.topic):
-            try:
-                message = self._bag.message(record)
-            except (SerdeError, AssertionError) as error:
-                yield Packet(record.time if stamp is None else stamp, partial(_unreadable, error))
-                continue
-            stamp = message.header.stamp.sec * NANOSECONDS + message.header.stamp.nanosec or record.time
-            yield Packet(stamp, partial(decoder.decode, message), message.header.frame_id)
+        decoder, stamp, last_stated, last_recorded = ImageDecoder(), 0, 0, 0
+        for number, record in enumerate(self._bag.records(self.topic)):
+            message = self._bag.message(record)
+            stated = 0 if self._is_frozen else _header_stamp(message)
+            if stated not in (0, last_stated):
+                stamp = last_stated = stated
+            elif number:  # the camera's clock stands still, so go on from its last stamp by the recorder's
+                stamp += record.time - last_recorded if record.time > last_recorded else even_stamp(1, DEFAULT_RATE)
+            else:
+                stamp = record.time
+            last_recorded = record.time or last_recorded
+            if message is None:
+                yield Packet.lost(stamp, "the message is damaged")
+            else:
+                yield Packet(stamp, partial(decoder.decode, message), message.header.frame_id)
 
     def camera_info(self) -> Any:
         """The first message of the `camera_info` topic beside the images, or None."""
         image = PurePosixPath(self.topic.removesuffix("/compressed"))
         topic = str(image.parent / "camera_info")
         records = self._bag.records(topic) if topic in self._bag.topics(CAMERA_INFO) else ()
-        return next(map(self._bag.message, records), None)
+        return next(filter(None, map(self._bag.message, records)), None)

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import logging
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple, SupportsFloat
 
 import numpy as np
 
@@ -42,6 +43,19 @@ class Packet(NamedTuple):
     """Valid until the next packet is taken. Raises `ImageError` for a damaged frame."""
     frame_id: str = DEFAULT_FRAME_ID
 
+    @classmethod
+    def lost(cls, stamp: int, cause: str) -> Packet:
+        """Holds the place of a frame that cannot be read."""
+
+        def decode() -> np.ndarray:
+            raise ImageError(cause)
+
+        return cls(stamp, decode)
+
+
+def usable_rate(stated: SupportsFloat | None) -> float:
+    return float(stated) if stated and 0 < float(stated) < 10_000 else DEFAULT_RATE
+
 
 def even_stamp(number: int, rate: float) -> int:
     return round(number * NANOSECONDS / rate)
@@ -55,6 +69,8 @@ class Source(ABC):
     """Frames a second."""
     count: int | None = None
     """How many frames it claims to have."""
+    files: Sequence[Path] = ()
+    """Those that its frames come from."""
     has_own_clock = False
     """Whether stamps are a camera's, not the time since the first frame."""
     is_live = False

@@ -16,9 +16,15 @@ from typing import Any, BinaryIO, NamedTuple
 
 import lz4.frame
 import zstandard
+from mcap.data_stream import ReadDataStream
+from mcap.exceptions import EndOfFile, McapError
+from mcap.opcode import Opcode
+from mcap.records import Channel, Chunk, McapRecord, Message, Schema
+from mcap.stream_reader import StreamReader
 
+STORAGE_SUFFIXES = (".mcap", ".db3", ".mcap.zstd", ".db3.zstd")
 MCAP_MAGIC, ROS1_MAGIC, SQLITE_MAGIC = b"\x89MCAP0\r\n", b"#ROSBAG V2.0\n", b"SQLite format 3\0"
-_MCAP_FOOTER, _MCAP_SCHEMA, _MCAP_CHANNEL, _MCAP_MESSAGE, _MCAP_CHUNK = 2, 3, 4, 5, 6
+ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 _ROS1_MESSAGE, _ROS1_CHUNK, _ROS1_CONNECTION = b"\x02", b"\x05", b"\x07"
 _LARGEST_RECORD = 2**30
 _DECOMPRESSORS: dict[str, Callable[[], Any]] = {
@@ -26,7 +32,8 @@ _DECOMPRESSORS: dict[str, Callable[[], Any]] = {
     "lz4": lz4.frame.LZ4FrameDecompressor,
     "zstd": lambda: zstandard.ZstdDecompressor().decompressobj(),
 }
-_DAMAGE = (EOFError, KeyError, OSError, RuntimeError, ValueError, struct.error, sqlite3.Error, zstandard.ZstdError)
+_DAMAGE = (EOFError, KeyError, MemoryError, OSError, OverflowError, RuntimeError, ValueError)
+_PARSER_ERRORS = (McapError, struct.error, sqlite3.Error, zstandard.ZstdError)
 
 
 class Record(NamedTuple):
@@ -38,26 +45,42 @@ class Record(NamedTuple):
     time: int
     """When it was recorded, in nanoseconds."""
     data: bytes
+    is_ros1: bool = False
+
+
+def type_name(schema: Schema | None) -> str:
+    return schema.name.replace("/msg/", "/").replace("/", "/msg/") if schema else ""
+
+
+def mcap_record(schema: Schema | None, channel: Channel, message: Message) -> Record:
+    return Record(channel.topic, type_name(schema), message.log_time, message.data, channel.message_encoding == "ros1")
 
 
 def magic_of(path: Path) -> bytes | None:
     """Which kind of bag file this is, if any."""
     with path.open("rb") as file:
         start = file.read(16)
-    return next((magic for magic in (MCAP_MAGIC, ROS1_MAGIC, SQLITE_MAGIC) if start.startswith(magic)), None)
+    return next(
+        (magic for magic in (MCAP_MAGIC, ROS1_MAGIC, SQLITE_MAGIC, ZSTD_MAGIC) if start.startswith(magic)), None
+    )
 
 
 def write_ahead_log(path: Path) -> Path:
     return path.with_name(path.name + "-wal")
 
 
+def database(path: Path) -> sqlite3.Connection:
+    mode = "mode=ro" if write_ahead_log(path).exists() else "immutable=1"
+    return sqlite3.connect(f"{path.resolve().as_uri()}?{mode}", uri=True)
+
+
 def salvage(path: Path) -> Iterator[Record]:
     """Every whole message before the first damage. Nothing, for a file that is not a bag."""
     magic = magic_of(path)
-    with suppress(*_DAMAGE), path.open("rb") as file:
+    with suppress(*_DAMAGE, *_PARSER_ERRORS), path.open("rb") as file:
         file.seek(len(magic or b""))
         if magic == MCAP_MAGIC:
-            yield from _mcap(file, {}, {})
+            yield from _mcap(file)
         elif magic == ROS1_MAGIC:
             yield from _ros1(file, {})
         elif magic == SQLITE_MAGIC:
@@ -71,38 +94,47 @@ def _take(stream: BinaryIO, size: int) -> bytes:
     return data
 
 
-def _unpack(stream: BinaryIO, layout: str) -> tuple[Any, ...]:
-    return struct.unpack(layout, _take(stream, struct.calcsize(layout)))
+def _size(stream: BinaryIO) -> int:
+    return int.from_bytes(_take(stream, 4), "little")
 
 
 def _sized(stream: BinaryIO) -> bytes:
-    return _take(stream, *_unpack(stream, "<I"))
+    return _take(stream, _size(stream))
 
 
-def _inflated(stream: BinaryIO, compression: str, size: int) -> BinaryIO:
-    """As much of a compressed chunk as is there."""
-    return io.BytesIO(_DECOMPRESSORS[compression]().decompress(stream.read(min(size, _LARGEST_RECORD))))
+def _inflated(data: bytes, compression: str) -> BinaryIO:
+    """As much of a chunk as is there."""
+    return io.BytesIO(_DECOMPRESSORS[compression]().decompress(data) if compression else data)
 
 
-def _mcap(stream: BinaryIO, schemas: dict[int, str], channels: dict[int, tuple[str, str]]) -> Iterator[Record]:
-    while (kind := stream.read(1)) and kind[0] != _MCAP_FOOTER:
-        (size,) = _unpack(stream, "<Q")
-        if kind[0] == _MCAP_CHUNK:
-            _take(stream, 28)  # times, size and checksum
-            compression, (size,) = _sized(stream).decode(), _unpack(stream, "<Q")
-            if compression:  # otherwise its records simply follow
-                yield from _mcap(_inflated(stream, compression, size), schemas, channels)
-            continue
-        body = io.BytesIO(_take(stream, size))
-        if kind[0] == _MCAP_SCHEMA:
-            (schema,) = _unpack(body, "<H")
-            schemas[schema] = _sized(body).decode()
-        elif kind[0] == _MCAP_CHANNEL:
-            channel, schema = _unpack(body, "<HH")
-            channels[channel] = _sized(body).decode(), schemas.get(schema, "")
-        elif kind[0] == _MCAP_MESSAGE:
-            channel, _, time, _ = _unpack(body, "<HIQQ")
-            yield Record(*channels[channel], time, body.read())
+def _mcap(file: BinaryIO) -> Iterator[Record]:
+    schemas: dict[int, Schema] = {}
+    channels: dict[int, Channel] = {}
+    for record in _mcap_records(file):
+        if isinstance(record, Schema):
+            schemas[record.id] = record
+        elif isinstance(record, Channel):
+            channels[record.id] = record
+        elif isinstance(record, Message):
+            channel = channels[record.channel_id]
+            yield mcap_record(schemas.get(channel.schema_id), channel, record)
+
+
+def _mcap_records(stream: BinaryIO) -> Iterator[McapRecord]:
+    """Of a file or a chunk. The library drops a chunk that is cut, so the last one is opened here."""
+    whole = stream.tell()
+    with suppress(EndOfFile, struct.error):
+        for record in StreamReader(
+            stream, skip_magic=True, emit_chunks=True, record_size_limit=_LARGEST_RECORD
+        ).records:
+            whole = stream.tell()
+            yield from (
+                _mcap_records(_inflated(record.data, record.compression)) if isinstance(record, Chunk) else [record]
+            )
+    stream.seek(whole)
+    if stream.read(9).startswith(bytes([Opcode.CHUNK])):  # its opcode and length
+        cut = Chunk.read(ReadDataStream(stream))
+        yield from _mcap_records(_inflated(cut.data, cut.compression))
 
 
 def _ros1_fields(data: bytes) -> dict[bytes, bytes]:
@@ -117,9 +149,11 @@ def _ros1(stream: BinaryIO, connections: dict[bytes, tuple[str, str]]) -> Iterat
     while length := stream.read(4):
         header = _ros1_fields(_take(stream, *struct.unpack("<I", length)))
         if header[b"op"] == _ROS1_CHUNK:
-            compression, (size,) = header[b"compression"].decode(), _unpack(stream, "<I")
+            compression, size = header[b"compression"].decode(), _size(stream)
             if compression != "none":  # the size of a chunk that was never closed is still zero
-                yield from _ros1(_inflated(stream, compression, size or _LARGEST_RECORD), connections)
+                yield from _ros1(
+                    _inflated(stream.read(min(size or _LARGEST_RECORD, _LARGEST_RECORD)), compression), connections
+                )
             continue
         data = _sized(stream)
         if header[b"op"] == _ROS1_CONNECTION:
@@ -127,16 +161,15 @@ def _ros1(stream: BinaryIO, connections: dict[bytes, tuple[str, str]]) -> Iterat
             connections[header[b"conn"]] = header[b"topic"].decode(), kind
         elif header[b"op"] == _ROS1_MESSAGE:
             seconds, nanoseconds = struct.unpack("<II", header[b"time"])
-            yield Record(*connections[header[b"conn"]], seconds * 10**9 + nanoseconds, data)
+            yield Record(*connections[header[b"conn"]], seconds * 10**9 + nanoseconds, data, is_ros1=True)
 
 
 def _sqlite(path: Path) -> Iterator[Record]:
-    mode = "mode=ro" if write_ahead_log(path).exists() else "immutable=1"
-    with closing(sqlite3.connect(f"{path.resolve().as_uri()}?{mode}", uri=True)) as database:
-        database.execute("PRAGMA writable_schema=ON")  # opens a file that is shorter than its header says
-        topics = {key: (name, kind) for key, name, kind in database.execute("SELECT id, name, type FROM topics")}
+    with closing(database(path)) as tables:
+        tables.execute("PRAGMA writable_schema=ON")  # opens a file that is shorter than its header says
+        topics = {key: (name, kind) for key, name, kind in tables.execute("SELECT id, name, type FROM topics")}
         # One row a query, since a cursor reads ahead, and would lose the last good row to the first bad one.
         query, key = "SELECT id, topic_id, timestamp, data FROM messages WHERE id > ? ORDER BY id LIMIT 1", -1
-        while row := database.execute(query, (key,)).fetchone():
+        while row := tables.execute(query, (key,)).fetchone():
             key, topic, time, data = row
             yield Record(*topics[topic], time, data)

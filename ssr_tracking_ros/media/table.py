@@ -28,4 +28,4 @@ class TrackTable:
             velocity = ["", ""] if result.velocity is None else [f"{value:.2f}" for value in result.velocity]
             states = [result.status.name, result.mdp_state.name]
             self._rows.writerow([frame.number, stamp, spreadsheet_safe(name), *numbers, *states, *velocity])
-        self._file.flush()  # whole rows only, even if the process is killed
+        self._file.flush()  # for whatever reads it through a pipe

@@ -1,134 +1,207 @@
-"""Video files and webcams, through OpenCV."""
+"""Video files, read through PyAV."""
 
 from __future__ import annotations
 
+import heapq
 import logging
-import time
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from typing import Any
 
+import av
+import av.logging
 import cv2
 import numpy as np
+from av.video.reformatter import VideoReformatter
 
-from ..engine.errors import ImageError
+from .contrast import ContrastStretch
 from .errors import InputError
-from .frames import DEFAULT_RATE, Packet, Source, even_stamp
+from .frames import NANOSECONDS, Packet, Source, even_stamp, usable_rate
 
 VIDEO_SUFFIXES = (".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".webm")
-CODECS = {".mp4": "mp4v", ".avi": "MJPG", ".mkv": "FFV1"}
-"""What is written for each suffix. FFV1 is lossless."""
-
 _MILLISECOND = 10**6
-_RETRIES = 30
-"""Failed reads in a row that mean the end of a file, not a damaged stretch."""
 
 log = logging.getLogger(__name__)
-
-
-def _retrieve(capture: cv2.VideoCapture) -> np.ndarray:
-    ok, image = capture.retrieve()
-    if not ok:
-        raise ImageError("the frame cannot be decoded")
-    return image
-
-
-def _undecodable() -> np.ndarray:
-    raise ImageError("the video is damaged here")
-
-
-def _stated_rate(capture: cv2.VideoCapture) -> float:
-    rate = capture.get(cv2.CAP_PROP_FPS)
-    return rate if 0 < rate < 10_000 else DEFAULT_RATE
+# FFmpeg reports most damage only in its log. It is read in `_Pass`, and reported once, in our own words.
+av.logging.set_level(av.logging.ERROR)
+av.logging.set_skip_repeated(False)
+logging.getLogger("libav").setLevel(logging.CRITICAL + 1)
 
 
 class Video(Source):
-    """A video file. Frames carry the file's own times, unless `rate` replaces them."""
+    """A video file, turned as a player shows it. Frames carry the file's own times, unless `rate` replaces them."""
 
     def __init__(self, path: Path, rate: float | None = None) -> None:
-        self.name, self._path, self._retimed = str(path), path.resolve(), rate is not None
-        capture = self._open()
-        self.rate = rate or _stated_rate(capture)
-        self.count = max(0, round(capture.get(cv2.CAP_PROP_FRAME_COUNT))) or None
-        capture.release()
-
-    def _open(self) -> cv2.VideoCapture:
-        capture = cv2.VideoCapture(str(self._path), cv2.CAP_FFMPEG)
-        if not capture.isOpened():
-            raise InputError(f"{self.name} is not a bag, nor a video that OpenCV can read; it may be cut short")
-        return capture
+        self.name, self.files, self._retimed = str(path), [path.resolve()], rate is not None
+        with _Pass(self.files[0], self.name) as reading:
+            self.rate, self.count = rate or reading.rate, reading.count
 
     def packets(self) -> Iterator[Packet]:
-        capture = self._open()
-        number = failures = stamp = 0
-        try:
-            while failures < _RETRIES:
-                if not capture.grab():
-                    failures += 1
-                    continue
-                yield from [Packet(stamp, _undecodable)] * failures
-                number, failures = number + failures, 0
-                stamp = self._stamp(number, round(capture.get(cv2.CAP_PROP_POS_MSEC) * _MILLISECOND))
-                yield Packet(stamp, partial(_retrieve, capture))
+        pictures, origin = _Pictures(), None
+        with _Pass(self.files[0], self.name) as reading:
+            for number, (seconds, frame) in enumerate(reading.frames()):
+                origin = seconds if origin is None else origin
+                stated, even = round((seconds - origin) * NANOSECONDS), even_stamp(number, self.rate)
+                # Containers round to milliseconds, which is not a varying rate.
+                stamp = even if self._retimed or not stated or abs(stated - even) <= _MILLISECOND else stated
+                yield Packet(stamp, partial(pictures, frame)) if frame else Packet.lost(stamp, "the video is damaged")
+
+
+class _Pass:
+    """One reading of a file, which accounts for every frame, so that those after damage keep their numbers.
+
+    A gap in time is a varying rate, and a packet without a picture is a codec's own business, until
+    FFmpeg has reported damage. From then on they are lost frames.
+    """
+
+    def __init__(self, path: Path, name: str) -> None:
+        self._name, self._damage, self._lost_packets = name, "", False
+        with av.logging.Capture() as complaints:
+            try:
+                # sortdts makes FFmpeg follow an AVI's index, where it would otherwise count the chunks that it finds.
+                self._container = av.open(str(path), container_options={"fflags": "+sortdts"}, metadata_errors="ignore")
+            except av.FFmpegError as error:
+                raise InputError(f"{name} is not a bag, nor a video that can be read: {error.strerror}") from None
+        streams = [stream for stream in self._container.streams.video if stream.codec_context]
+        if not streams:
+            self._container.close()
+            raise InputError(f"{name} holds no video that can be decoded")
+        self._stream = stream = streams[0]
+        self._note(complaints)
+        if stream.codec_context.name == "h264":
+            stream.codec_context.thread_count = 1  # with threads, it does not conceal damage
+        self.rate = usable_rate(stream.average_rate or stream.guessed_rate)
+        self.count = stream.frames or round((self._container.duration or 0) / av.time_base * self.rate) or None
+        self._tick = float(stream.time_base or 1)
+        self._period = 1 / self.rate / self._tick
+        self._awaited: list[int] = []
+        """A heap of the times, in ticks, of packets that have not given their frames yet."""
+        self._packets = 0
+        self._times_are_for_display = self._container.format.name != "avi"
+
+    def __enter__(self) -> _Pass:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._container.close()
+
+    def frames(self) -> Iterator[tuple[float, av.VideoFrame | None]]:
+        """Each frame's time in seconds, and the frame unless it is lost."""
+        number, warned, previous, first = 0, False, None, None
+        for time, frame in self._matched():
+            if self._damage and not warned:
+                log.warning("%s is cut short or damaged near frame %d: %s", self._name, number, self._damage)
+                warned = True
+            if previous is None:  # Matroska starts at zero, so a loss at its very start shows too
+                previous = (
+                    0 if self._lost_packets and "matroska" in self._container.format.name else time
+                ) - self._period
+                first = previous
+            missing = round((time - previous) / self._period) - 1 if self._lost_packets else 0
+            for step in range(missing if number + missing < (self.count or 0) else 0):
+                yield (previous + (step + 1) * self._period) * self._tick, None
                 number += 1
-        finally:
-            capture.release()
-        # Some containers state only a duration, so the count can be a little off.
-        if self.count and max(number, stamp * self.rate / 1e9) < self.count - 3:
-            log.warning("%s is cut short: %d of its %d frames can be read", self.name, number, self.count)
+            yield time * self._tick, frame
+            number, previous = number + 1, time
+        # Where a file states only its duration, that may be the sound's.
+        reached = max(self._packets, number, ((previous or 0) - (first or 0)) / self._period)
+        if (self._stream.frames or self._damage) and reached < (self.count or 0) - 3 * (not self._stream.frames):
+            log.warning("%s is cut short: %d of its %d frames can be read", self._name, number, self.count)
 
-    def _stamp(self, number: int, stated: int) -> int:
-        """The stated time where the rate varies. Containers round to milliseconds, which is not variation."""
-        even = even_stamp(number, self.rate)
-        return even if self._retimed or stated <= 0 or abs(stated - even) <= _MILLISECOND else stated
+    def _matched(self) -> Iterator[tuple[int, av.VideoFrame | None]]:
+        """The times of the packets in order of display, each with its frame."""
+        awaited = self._awaited
+        for frame in self._decoded():
+            time = frame.pts or 0
+            while awaited and self._is_overdue(frame):
+                passed = heapq.heappop(awaited)
+                if self._damage:
+                    yield passed, None
+            if awaited and (awaited[0] == time or not self._times_are_for_display):
+                yield heapq.heappop(awaited), frame
+            elif not self._damage:  # else it is late, and was counted as lost
+                yield time, frame
+        yield from ((time, None) for time in sorted(awaited) if self._damage)
+
+    def _is_overdue(self, frame: av.VideoFrame) -> bool:
+        """Whether the earliest awaited packet should have given its frame before this one."""
+        if self._awaited[0] < (frame.pts or 0) and (self._times_are_for_display or frame.key_frame):
+            return True
+        # Times in order of decoding say no more, but a decoder holds back only so many frames.
+        held = len(self._awaited) - 1
+        return (
+            bool(self._damage) and not self._times_are_for_display and held > self._stream.codec_context.reorder_depth
+        )
+
+    def _decoded(self) -> Iterator[av.VideoFrame]:
+        packets, latest, shift, start = self._container.demux(self._stream), None, 0, None
+        while True:
+            packet, frames = None, []
+            with self._watching():
+                packet = next(packets, None)
+            if packet is not None and packet.size:
+                self._packets += 1
+                if packet.is_corrupt:
+                    self._damage, self._lost_packets = self._damage or "a packet is incomplete", True
+                if packet.pts is None:
+                    self._times_are_for_display = False
+                following = 0 if latest is None else latest + max(1, round(self._period))
+                stated = packet.pts if self._times_are_for_display or packet.dts is None else packet.dts
+                time = following if stated is None else stated + shift
+                if packet.is_keyframe and latest is not None and time < latest:  # files that were joined
+                    shift, time = shift + following - time, following
+                packet.pts, latest = time, time if latest is None else max(time, latest)
+                # A stream that starts between key frames begins, as in a player, at the first of them.
+                start = time if start is None and (packet.is_keyframe or self._stream.frames) else start
+                if start is not None and time >= start and not packet.is_discard:
+                    heapq.heappush(self._awaited, time)
+            elif packet is not None:
+                continue
+            with self._watching():
+                frames = self._stream.decode(packet)
+            yield from frames
+            if packet is None:
+                return
+
+    @contextmanager
+    def _watching(self) -> Iterator[None]:
+        with av.logging.Capture() as complaints:
+            try:
+                yield
+            except av.FFmpegError as error:
+                self._damage = self._damage or str(error.strerror)
+        self._note(complaints)
+
+    def _note(self, complaints: list[tuple[int, str, str]]) -> None:
+        for _, origin, text in complaints:
+            by_container = origin == self._container.format.name
+            if by_container or origin == self._stream.codec_context.name:
+                self._damage = self._damage or text.strip()
+                self._lost_packets |= by_container and not self._stream.frames  # with an index, none go missing
 
 
-class Webcam(Source):
-    """A camera by its number or its device file. Frames are stamped as they arrive."""
+class _Pictures:
+    """Turns the frames of one pass into upright uint8 images."""
 
-    has_own_clock = is_live = True
+    def __init__(self) -> None:
+        self._stretch, self._reformatter = ContrastStretch(), VideoReformatter()
+        self._matrix: Any = None
 
-    def __init__(self, device: int | str, rate: float | None = None) -> None:
-        self.name, self._device, self._wanted_rate = f"camera {device}", device, rate
-        capture = self._open()
-        self.rate = _stated_rate(capture)
-        capture.release()
-
-    def _open(self) -> cv2.VideoCapture:
-        capture = cv2.VideoCapture(self._device)
-        if not capture.isOpened():
-            raise InputError(f"{self.name} cannot be opened: it is absent, in use, or not yours to read")
-        if self._wanted_rate:
-            capture.set(cv2.CAP_PROP_FPS, self._wanted_rate)
-        return capture
-
-    def packets(self) -> Iterator[Packet]:
-        capture = self._open()
-        try:
-            while capture.grab():
-                yield Packet(time.time_ns(), partial(_retrieve, capture))
-        finally:
-            capture.release()
-        log.warning("%s stopped sending frames", self.name)
-
-
-class VideoWriter:
-    """Writes BGR images to a video whose size is that of the first; later ones are scaled to it."""
-
-    def __init__(self, path: Path, rate: float) -> None:
-        self._path, self._rate = path, round(rate, 2) or DEFAULT_RATE  # MPEG-4 cannot hold a finer rate
-        self._writer: cv2.VideoWriter | None = None
-        self._size = (0, 0)
-
-    def write(self, image: np.ndarray) -> None:
-        if self._writer is None:
-            self._size = (image.shape[1], image.shape[0])
-            codec = cv2.VideoWriter.fourcc(*CODECS[self._path.suffix.lower()])
-            self._writer = cv2.VideoWriter(str(self._path.resolve()), cv2.CAP_FFMPEG, codec, self._rate, self._size)
-            if not self._writer.isOpened():
-                raise InputError(f"OpenCV cannot write the video {self._path}")
-        self._writer.write(image if image.shape[1::-1] == self._size else cv2.resize(image, self._size))
-
-    def close(self) -> None:
-        if self._writer is not None:
-            self._writer.release()
+    def __call__(self, frame: av.VideoFrame) -> np.ndarray:
+        if self._matrix is None:
+            stated = frame.side_data.get("DISPLAYMATRIX")
+            self._matrix = np.frombuffer(bytes(stated), np.int32)[[0, 1, 3, 4]].tolist() if stated else (1, 0, 0, 1)
+        bits, is_grey = frame.format.components[0].bits, len(frame.format.components) < 3
+        if is_grey and bits > 8:
+            layout = "grayf32le" if bits > 16 else "gray16le"
+        else:
+            layout = "bgr48le" if bits > 12 else "bgr24"  # 10-bit and 12-bit colour is graded for display
+        image = self._stretch(self._reformatter.reformat(frame, format=layout, interpolation="BICUBIC").to_ndarray())
+        a, b, c, d = self._matrix  # the pixel (x, y) is shown at (a x + c y, b x + d y)
+        if abs(b) > abs(a):
+            image, a, d = cv2.transpose(image), c, b
+        if a < 0 or d < 0:
+            image = cv2.flip(image, 0 if a >= 0 else 1 if d >= 0 else -1)
+        return np.ascontiguousarray(image)

@@ -2,7 +2,7 @@ import re
 import subprocess
 
 import pytest
-from recordings import BOX, COMMAND, clip, run, write_video
+from recordings import BOX, COMMAND, clip, run, run_with_room, write_video
 
 from ssr_tracking_ros.media.sources import open_source
 
@@ -32,6 +32,16 @@ def test_a_given_video_and_box(tmp_path):
     summary = demo(tmp_path, "--box", BOX, "--tracker", "eco-hc", "--output", "out.avi", "--", "-mine.mkv")
     assert summary["frames"][1] == 30 and summary["status"][0] == summary["frames"][0] > 3
     assert next(open_source(tmp_path / "out.avi").frames()).image.shape[1] > 240  # the responses are beside it
+
+
+def test_a_failed_demo_leaves_the_earlier_one(tmp_path):
+    write_video(tmp_path / "mine.mkv", clip(30)[0])
+    earlier = [tmp_path / "out.mkv", tmp_path / "out.txt"]
+    for path in earlier:
+        path.write_text("precious")
+    outcome = run_with_room(100_000, "demo", "mine.mkv", "--box", BOX, "-o", "out.mkv", "--force", cwd=tmp_path)
+    assert outcome.returncode == 1 and "error: cannot write out.mkv" in outcome.stderr
+    assert [path.read_text() for path in earlier] == ["precious"] * 2 and not list(tmp_path.glob(".*"))
 
 
 @pytest.mark.parametrize(

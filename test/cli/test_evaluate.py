@@ -1,13 +1,28 @@
 import base64
 import json
+import os
 import re
+import shutil
 import subprocess
 import sys
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from recordings import BOX, boxes_of, clip, rows_of, run, write_bag, write_folder, write_labels, write_own_set
+from recordings import (
+    BOX,
+    boxes_of,
+    clip,
+    rows_of,
+    run,
+    run_with_room,
+    spoil,
+    write_bag,
+    write_folder,
+    write_labels,
+    write_own_set,
+    write_video,
+)
 
 from ssr_tracking_ros.evaluation.scores import score
 
@@ -67,6 +82,49 @@ def test_finished_runs_are_reused_until_something_that_decides_them_changes(tmp_
     assert "reusing" not in run("eval", data, "-t", settings, "--jobs", 1).stderr
     write_labels(data / "hall/groundtruth.txt", clip()[1] + 1)
     assert "reusing 1 of 2" in evaluate().stderr
+
+
+@pytest.mark.parametrize("kind", ["folder", "bag"])
+def test_frames_that_change_but_keep_their_sizes_and_dates_are_run_again(tmp_path, kind):
+    def record(name, images):
+        path = (
+            write_folder(tmp_path / name, images, "{}.bmp") if kind == "folder" else write_bag(tmp_path / name, images)
+        )
+        for file in path.iterdir():
+            os.utime(file, (0, 0))
+        return sorted((file.name, file.stat().st_size) for file in path.iterdir())
+
+    (images, boxes), arguments = clip(), ("--labels", "labels.txt")
+    write_labels(tmp_path / "labels.txt", boxes)
+    sizes = record("walk", images)
+    evaluate(*arguments, data="walk")
+    shutil.move("walk", write_folder(tmp_path / "elsewhere", []))
+    assert "reusing 1 of 1" in evaluate(*arguments, data="elsewhere/walk").stderr
+    assert record("walk", [*images[:6], *images[5::-1]]) == sizes
+    assert "reusing" not in evaluate(*arguments, data="walk").stderr
+    assert len(list(tmp_path.glob("eval-results/runs/*/*.csv"))) == 2
+
+
+def test_a_damaged_video_is_scored_on_the_frames_that_are_left(tmp_path, caplog):
+    images, boxes = clip(60)
+    write_labels(tmp_path / "labels.txt", boxes)
+    video = write_video(tmp_path / "walk.avi", images, "MJPG")
+    evaluate("--labels", "labels.txt", "-o", "whole", data=video)
+    spoil(video, 0.3, 0.4)
+    for _ in ("run", "reused"):
+        caplog.clear()
+        assert evaluate("--labels", "labels.txt", "-o", "damaged", data=video).returncode == 0
+        assert "damaged frames, which are not scored" in caplog.text
+    whole, damaged = (float(scores(tmp_path / name)[0]["auc"]) for name in ("whole", "damaged"))
+    assert damaged == pytest.approx(whole, abs=0.04) and whole > 0.7
+
+
+def test_a_full_disk_leaves_the_last_report_and_scores(tmp_path):
+    evaluate("--only", "hall")
+    before = {path: path.read_bytes() for path in (tmp_path / "eval-results").glob("*.*")}
+    outcome = run_with_room(10_000, "eval", "set", "-t", "eco-hc", "--jobs", 1)
+    assert outcome.returncode == 1 and "error: cannot write eval-results/scores.csv" in outcome.stderr
+    assert {path: path.read_bytes() for path in (tmp_path / "eval-results").glob("*.*")} == before
 
 
 def test_parallel_runs_and_a_dask_cluster_give_the_same_boxes(tmp_path):

@@ -2,11 +2,24 @@ import os
 import signal
 import subprocess
 import time
+from contextlib import contextmanager
 
 import cv2
 import numpy as np
 import pytest
-from recordings import BOX, COMMAND, EPOCH, boxes_of, clip, rows_of, run, write_bag, write_folder, write_video
+from recordings import (
+    BOX,
+    COMMAND,
+    EPOCH,
+    boxes_of,
+    clip,
+    rows_of,
+    run,
+    run_with_room,
+    write_bag,
+    write_folder,
+    write_video,
+)
 from rosbags.highlevel import AnyReader
 
 from ssr_tracking_ros import create_tracker
@@ -104,19 +117,79 @@ def test_frames_of_another_shape_are_skipped(tmp_path, caplog):
     assert "another shape" in caplog.text
 
 
-def test_ctrl_c_leaves_every_output_readable(tmp_path):
-    folder = write_folder(tmp_path / "long", IMAGES[:1], first=0)
+def contents(folder):
+    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
+@pytest.mark.parametrize(
+    ("source", "output"),
+    [
+        ("run/metadata.yaml", "run/run.mcap"),
+        ("run/metadata.yaml", "run"),
+        ("run/run.mcap", "run"),
+        ("run/run.mcap", "run/run_1.mcap"),
+        ("run", "link.mcap"),
+        ("linked", "frames/1.png"),
+        ("frames", "frames/0.png"),
+    ],
+)
+def test_no_part_of_the_source_is_replaced_by_any_name(tmp_path, source, output):
+    write_bag(tmp_path / "run", IMAGES[:2])
+    write_folder(tmp_path / "frames", IMAGES[:2])
+    (tmp_path / "link.mcap").symlink_to("run/run.mcap")
+    (write_folder(tmp_path / "linked", []) / "a.png").symlink_to("../frames/1.png")
+    before = contents(tmp_path)
+    refused = run("track", tmp_path / source, "--box", BOX, "-o", tmp_path / output, "--force")
+    assert refused.returncode == 1 and "would replace" in refused.stderr and contents(tmp_path) == before
+
+
+@pytest.mark.parametrize("name", ["run.mp4", "run.avi", "run.mkv", "run.png", "run.mcap", "run"])
+def test_a_full_disk_is_an_error_that_leaves_every_earlier_output(tmp_path, video, name):
+    arguments = ("track", video, "-t", "eco-hc", "--box", BOX, "-o", tmp_path / "run.csv", "-o", tmp_path / name)
+    run(*arguments, "--duration", 0.1)
+    before = contents(tmp_path)
+    outcome = run_with_room(3000, *arguments, "--force")
+    assert outcome.returncode == 1 and "error: cannot write" in outcome.stderr and "Traceback" not in outcome.stderr
+    assert contents(tmp_path) == before
+
+
+def test_skipped_frames_keep_their_places_in_the_video(tmp_path):
+    (write_folder(tmp_path / "frames", IMAGES) / "4.png").write_bytes(b"")
+    run("track", tmp_path / "frames", "-t", "eco-hc", "--box", BOX, "-o", tmp_path / "run.mkv")
+    for frame, number in zip(open_source(tmp_path / "run.mkv").frames(), [0, 1, 2, 2, *range(4, 12)], strict=True):
+        np.testing.assert_array_equal(frame.image[-30:], IMAGES[number][-30:])
+
+
+@contextmanager
+def long_run(folder, *outputs):
+    """`track` in a process of its own, once it has written some rows."""
+    frames = write_folder(folder / "long", IMAGES[:1], first=0)
     for number in range(1, 5000):
-        os.link(folder / "0.png", folder / f"{number}.png")
-    table, video, bag = (tmp_path / name for name in ("run.csv", "run.mp4", "run.mcap"))
-    command = [*COMMAND, "track", folder, "--box", BOX, "-o", table, "-o", video, "-o", bag]
+        os.link(frames / "0.png", frames / f"{number}.png")
+    command = [*COMMAND, "track", frames, "--box", BOX, "--force", *(f"--output={path}" for path in outputs)]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-        while process.poll() is None and not (table.exists() and table.read_text().count("\n") > 5):
+        while process.poll() is None and not any(draft.stat().st_size > 500 for draft in folder.glob(".*/run.csv")):
             time.sleep(0.02)
+        yield process
+
+
+def test_ctrl_c_leaves_every_output_readable(tmp_path):
+    table, video, bag = outputs = [tmp_path / name for name in ("run.csv", "run.mp4", "run.mcap")]
+    with long_run(tmp_path, *outputs) as process:
         process.send_signal(signal.SIGINT)
         errors = process.communicate(timeout=60)[1]
     assert process.returncode == 130 and "stopped early" in errors and "Traceback" not in errors
     assert len(rows_of(table.read_text())) == len(list(open_source(video).frames())) == len(recorded_tracks(bag)) < 5000
+
+
+def test_a_kill_leaves_the_earlier_outputs_and_the_next_run_clears_up(tmp_path, video):
+    outputs = [tmp_path / name for name in ("run.csv", "run.mp4", "run.mcap")]
+    for path in outputs:
+        path.write_text("precious")
+    with long_run(tmp_path, *outputs) as process:
+        process.kill()
+    assert run("track", video, "-t", "eco-hc", "--box", BOX, "-o", tmp_path / "next.csv").returncode == 0
+    assert [path.read_text() for path in outputs] == ["precious"] * 3 and not list(tmp_path.glob(".*"))
 
 
 def test_every_real_camera_bag_tracks_or_is_refused_truly(shared):

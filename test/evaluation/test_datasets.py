@@ -129,4 +129,4 @@ def test_labels_that_do_not_fit_a_recording_are_refused(tmp_path, text, cause):
     video = write_video(tmp_path / "clip.mkv", clip()[0])
     (tmp_path / "labels.csv").write_text(text)
     with pytest.raises(InputError, match=cause):
-        labelled_recording("clip", open_source(video), video, tmp_path / "labels.csv")
+        labelled_recording("clip", open_source(video), tmp_path / "labels.csv")

@@ -58,6 +58,15 @@ def test_an_absent_target_keeps_its_row(read):
     assert np.isnan(labels.boxes).all(1).tolist() == [True, False, True, True]
 
 
+@pytest.mark.parametrize("numbered", [False, True])
+def test_guesses_in_a_table_from_track_are_not_labels(read, caplog, numbered):
+    rows = ["1,2,3,4,TRACKING", "5,6,7,8,OCCLUDED", "5,6,7,8,LOST", "nan,nan,nan,nan,LOST", "2,2,3,4,TRACKING"]
+    lines = zip(["frame", *range(5)], ["x,y,width,height,status", *rows])
+    labels = read("\n".join(f"{frame}," * numbered + line for frame, line in lines))
+    assert labels.frames.tolist() == [0, 3, 4] and "2 LOST or OCCLUDED rows" in caplog.text
+    np.testing.assert_array_equal(labels.boxes[:, 0], [1, np.nan, 2])
+
+
 def test_a_frame_column_may_leave_frames_out(read):
     labels = read("frame,x,y,w,h\n30,,,,\n0,1,2,3,4\n")
     assert labels.frames.tolist() == [0, 30] and np.isnan(labels.boxes[1]).all()
@@ -78,6 +87,10 @@ def test_a_frame_column_may_leave_frames_out(read):
         ("frame,x,y,width\n0,1,2,3", "does not name a whole box"),
         ("x,y,w,h\n1,,3,4", "line 2: the box is incomplete"),
         ("0,0,0,0", "no box with a positive"),
+        ("1,2,3,4\n10,20,-30,40", "line 2: the box is -30 wide and 40 high"),
+        ("1,2,3,4\n10,20,30,0", "line 2: the box is 30 wide and 0 high"),
+        ("xmin,ymin,xmax,ymax\n50,60,10,20", "line 2: the box is -40 wide"),
+        ("x,y,w,h,status\n1,2,3,4,LOST", "that is TRACKING"),
     ],
 )
 def test_a_doubtful_file_is_refused_with_the_cause(read, text, cause):

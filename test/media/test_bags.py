@@ -1,13 +1,17 @@
+import pickle
 import shutil
 import sqlite3
 import struct
+import tempfile
 from contextlib import closing
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from recordings import EPOCH, TOPIC, clip, write_bag
+from mcap.writer import IndexType, Writer
+from recordings import EPOCH, TOPIC, clip, spoil, write_bag
+from rosbags.rosbag1 import Reader
 
 from ssr_tracking_ros.media.errors import InputError
 from ssr_tracking_ros.media.sources import open_source
@@ -111,3 +115,99 @@ def test_a_damaged_message_is_skipped(tmp_path, caplog):
 def test_unstamped_images_take_the_time_of_recording(tmp_path):
     source = open_source(write_bag(tmp_path / "bag", IMAGES[:2], stamps=[0, 0]))
     assert [frame.stamp - EPOCH for frame in source.frames()] == [5, 33_333_338]
+
+
+def test_one_stamp_on_every_image_gives_way_to_the_time_of_recording(tmp_path, caplog):
+    source = open_source(write_bag(tmp_path / "bag", IMAGES, stamps=[36 * 10**9] * 30))
+    assert [frame.stamp - EPOCH for frame in source.frames(duration=0.06)] == [5, 33_333_338]
+    assert round(source.rate) == 30 and "one stamp" in caplog.text
+
+
+@pytest.mark.parametrize("stuck", [0, 10**9 + 10**8])
+def test_a_clock_that_stops_in_mid_recording_goes_on_by_the_recorders(tmp_path, stuck):
+    source = open_source(
+        write_bag(tmp_path / "bag", IMAGES[:5], stamps=[10**9, 10**9 + 10**8, stuck, stuck, 2 * 10**9])
+    )
+    assert [frame.stamp / 1e9 for frame in source.frames()] == pytest.approx([1, 1.1, 1.1333, 1.1667, 2], abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"use_chunking": False},
+        {"use_statistics": False},
+        {"index_types": IndexType.CHUNK},
+        {"repeat_schemas": False},
+    ],
+)
+def test_a_ros1_recording_in_mcap_is_read_however_it_is_indexed(files, tmp_path, caplog, options):
+    with Reader(files["ros1"]) as bag, (tmp_path / "converted.mcap").open("wb") as file:
+        writer = Writer(file, **options)
+        writer.start("ros1")
+        channel = writer.register_channel(TOPIC, "ros1", writer.register_schema("sensor_msgs/Image", "ros1msg", b""))
+        for _, time, data in bag.messages():
+            writer.add_message(channel, time, data, time)
+        writer.finish()
+    assert np.array_equal(images_of(tmp_path / "converted.mcap"), IMAGES) and not caplog.text
+
+
+def test_a_recording_of_other_types_is_named_for_what_it_is(tmp_path):
+    with (tmp_path / "foxglove.mcap").open("wb") as file:
+        writer = Writer(file)
+        writer.start()
+        schema = writer.register_schema("foxglove.RawImage", "protobuf", b"")
+        writer.add_message(writer.register_channel("/image", "protobuf", schema), 1, b"x", 1)
+        writer.finish()
+    with pytest.raises(InputError, match=r"it holds foxglove\.RawImage"):
+        open_source(tmp_path / "foxglove.mcap")
+
+
+@pytest.mark.parametrize("kind", ["mcap-file", "sqlite3-file", "mcap-message", "sqlite3-message"])
+def test_a_compressed_bag_is_read_whole_or_by_its_part(tmp_path, caplog, kind):
+    bag = write_bag(tmp_path / "run", IMAGES, kind)
+    (part,) = bag.glob("run.*")
+    assert np.array_equal(images_of(bag), IMAGES) and np.array_equal(images_of(part), IMAGES) and not caplog.text
+    part.write_bytes(part.read_bytes()[: part.stat().st_size * 3 // 4])
+    images = images_of(bag)
+    assert len(images) > 10 and np.array_equal(images, IMAGES[: len(images)]) and "cut short" in caplog.text
+
+
+def test_a_compressed_file_is_unpacked_once_and_the_copy_is_removed(tmp_path, monkeypatch):
+    bag, scratch = write_bag(tmp_path / "run", IMAGES, "sqlite3-file", calibrated=True), tmp_path / "scratch"
+    scratch.mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(scratch))
+    source = open_source(bag)
+    sent = pickle.dumps(source)
+    bag.rename(tmp_path / "away")
+    assert source.camera_info() and len(list(source.frames())) == len(list(pickle.loads(sent).frames())) == 30
+    del source
+    assert not any(scratch.iterdir())
+    (tmp_path / "away").rename(bag)
+    assert len(list(pickle.loads(sent).frames())) == 30  # as on a worker that cannot see the copy
+
+
+@pytest.mark.parametrize("kind", ["mcap", "sqlite3"])
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("offered_qos_profiles: ''", "offered_qos_profiles: '- {history: 1, depth: 5, reliability: 2}'"),
+        ("message_count: 30", "message_count: 0"),
+        ("version: 8", "version: 10"),
+    ],
+)
+def test_edited_metadata_does_not_hide_the_frames(tmp_path, caplog, kind, old, new):
+    metadata = write_bag(tmp_path / "run", IMAGES, kind) / "metadata.yaml"
+    assert old in metadata.read_text()
+    metadata.write_text(metadata.read_text().replace(old, new))
+    shutil.copy(next(metadata.parent.glob("run.*")), metadata.with_name("backup.mcap"))
+    assert np.array_equal(images_of(metadata), IMAGES) and not caplog.text
+
+
+def test_frames_after_a_damaged_part_keep_their_numbers(tmp_path, caplog):
+    for part, images in ((0, IMAGES[:25]), (1, IMAGES[25:])):
+        shutil.move(write_bag(tmp_path / "parts" / f"run_{part}", images, "mcap-zstd") / f"run_{part}.mcap", tmp_path)
+    spoil(tmp_path / "run_0.mcap", 0.5, 0.6)
+    frames = list(open_source(tmp_path).frames())
+    assert frames[-1].number == 29 and 10 < len(frames) < 30 and "run_0.mcap is damaged" in caplog.text
+    assert all(np.array_equal(frame.image, IMAGES[frame.number]) for frame in frames)

@@ -1,5 +1,6 @@
 import cv2
 import numpy as np
+import PIL.Image
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -9,7 +10,7 @@ from ssr_tracking_ros.media.errors import InputError
 from ssr_tracking_ros.media.folder import natural_order
 from ssr_tracking_ros.media.scene import Scene
 from ssr_tracking_ros.media.sources import open_source
-from ssr_tracking_ros.media.video import Webcam
+from ssr_tracking_ros.media.webcam import Webcam
 
 
 @given(st.lists(st.integers(0, 10**20), unique=True), st.sampled_from(["{}.png", "Frame_{}.JPG", "cam2-{:04d}.png"]))
@@ -20,6 +21,26 @@ def test_names_sort_by_their_numbers(numbers, pattern):
 def test_times_as_names_sort_by_value():
     names = ["1.05.png", "1.1.png", "1.25.png", "1.3.png", "2.png", "10.0.png"]
     assert natural_order(reversed(names)) == names
+
+
+@given(
+    st.integers(0, 2 * 10**18),
+    st.integers(10**7, 2 * 10**8),
+    st.sampled_from(["{}.{}.png", "{}.{:09}.png", "a_{}.{}_b.png"]),
+)
+def test_seconds_and_nanoseconds_sort_by_time_with_or_without_zeros(start, step, pattern):
+    names = [pattern.format(*divmod(start + number * step, 10**9)) for number in range(120)]
+    assert natural_order(reversed(names)) == names
+
+
+def test_a_count_after_a_point_is_told_by_its_zeros(caplog):
+    names = [f"cam0.{number}.png" for number in range(12)]
+    assert natural_order(reversed(names)) == names and not caplog.text
+
+
+def test_an_order_that_the_names_leave_open_is_reported(caplog):
+    assert natural_order(["1.3.png", "1.25.png"]) == ["1.25.png", "1.3.png"]
+    assert "ambiguous; taking 1.25.png before 1.3.png" in caplog.text
 
 
 def test_a_folder_is_read_in_order_without_its_other_files(tmp_path):
@@ -38,6 +59,37 @@ def test_sixteen_bit_files_are_stretched(tmp_path):
     assert frame.image.dtype == np.uint8 and np.ptp(frame.image) > 240
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64, np.int16, np.int32])
+def test_radiometric_tiffs_are_stretched(tmp_path, dtype):
+    grey = cv2.cvtColor(clip()[0][0], cv2.COLOR_BGR2GRAY)
+    (frame,) = open_source(write_folder(tmp_path, [grey.astype(dtype) - 90], "{}.tiff")).frames()
+    assert np.ptp(frame.image) > 240 and np.corrcoef(frame.image.ravel(), grey.ravel())[0, 1] > 0.99
+
+
+def test_every_page_of_a_tiff_is_a_frame_but_a_thumbnail_is_not(tmp_path):
+    images = clip(40)[0]
+    for name, pages in (("1.tif", images[:37]), ("2.TIFF", images[37:39]), ("3.tif", [images[39], images[39][:9, :9]])):
+        cv2.imwritemulti(str(tmp_path / name), pages)
+    for source, count in ((open_source(tmp_path / "1.tif"), 37), (open_source(tmp_path), 40)):
+        assert np.array_equal([frame.image for frame in source.frames()], images[:count]) and source.count == count
+
+
+def test_a_tiff_stack_cut_short_gives_its_front_and_says_so(tmp_path, caplog):
+    path = tmp_path / "stack.tif"
+    cv2.imwritemulti(str(path), clip()[0])
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    images = [frame.image for frame in open_source(path).frames()]
+    assert len(images) > 3 and np.array_equal(images, clip()[0][: len(images)]) and "cut short" in caplog.text
+
+
+def test_a_photo_is_turned_as_its_exif_says(tmp_path):
+    exif = PIL.Image.Exif()
+    exif[0x0112] = 6  # to be shown a quarter turn clockwise
+    PIL.Image.fromarray(clip()[0][0][..., ::-1]).save(tmp_path / "1.jpg", exif=exif, quality=95)
+    (frame,) = open_source(tmp_path).frames()
+    assert np.abs(frame.image.astype(int) - np.rot90(clip()[0][0], -1)).mean() < 4
+
+
 def test_a_damaged_file_is_skipped_and_keeps_its_number(tmp_path, caplog):
     (write_folder(tmp_path, clip()[0][:4]) / "2.png").write_bytes(b"")
     assert [frame.number for frame in open_source(tmp_path).frames()] == [0, 2, 3]
@@ -52,14 +104,6 @@ def test_start_and_duration_choose_frames(tmp_path):
     assert np.array_equal(frames[0].image, images[3])
     with pytest.raises(InputError, match=r"ends at 0\.367 s"):
         next(source.frames(start=5))
-
-
-@pytest.mark.parametrize(("name", "codec"), [("cut.mkv", "FFV1"), ("cut.avi", "MJPG")])
-def test_a_video_cut_short_gives_what_it_has_and_says_so(tmp_path, caplog, name, codec):
-    path = write_video(tmp_path / name, clip(40)[0], codec)
-    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
-    assert 10 < len(list(open_source(path).frames())) < 30
-    assert "cut short" in caplog.text
 
 
 def test_a_webcam_stamps_frames_as_they_arrive(tmp_path, caplog):

@@ -3,10 +3,13 @@
 import contextlib
 import csv
 import io
+import resource
 import subprocess
 import sys
+from fractions import Fraction
 from functools import cache
 
+import av
 import cv2
 import numpy as np
 from rosbags import rosbag1, rosbag2
@@ -39,6 +42,30 @@ def write_video(path, images, codec="FFV1", rate=30):
     return path
 
 
+def encode(path, images, codec, pixels="yuv420p", times=None, layout="bgr24", turn=None, container=None, **options):
+    """A video through PyAV. `times` are in 30ths of a second; `turn` are the arguments of its display matrix."""
+    with av.open(str(path), "w", container_options=container or {}) as file:
+        stream = file.add_stream(codec, 30, {name: str(value) for name, value in options.items()})
+        (stream.height, stream.width), stream.pix_fmt = images[0].shape[:2], pixels
+        if turn:
+            stream.set_display_rotation(*turn)
+        for time, image in zip(times or range(len(images)), images):
+            frame = av.VideoFrame.from_ndarray(image, layout)
+            frame.pts, frame.time_base = time, Fraction(1, 30)
+            file.mux(stream.encode(frame))
+        file.mux(stream.encode(None))
+    return path
+
+
+def spoil(path, start, end):
+    """Zeroes the bytes between two shares of a file, as a bad sector does."""
+    data = bytearray(path.read_bytes())
+    first, last = int(start * len(data)), int(end * len(data))
+    data[first:last] = bytes(last - first)
+    path.write_bytes(data)
+    return path
+
+
 def write_folder(path, images, pattern="{}.png", first=1):
     path.mkdir(parents=True, exist_ok=True)
     for number, image in enumerate(images, first):
@@ -61,7 +88,7 @@ def write_own_set(root, names, count=12):
 
 
 def bag_writer(path, kind):
-    """`kind` is mcap, mcap-zstd, sqlite3, ros1, ros1-bz2 or ros1-lz4."""
+    """`kind` is mcap, sqlite3 or ros1, then maybe -bz2 or -lz4 for ros1, or -zstd, -file or -message for the others."""
     storage, _, compression = kind.partition("-")
     if storage == "ros1":
         writer = rosbag1.Writer(path)
@@ -70,7 +97,9 @@ def bag_writer(path, kind):
         return writer
     writer = rosbag2.Writer(path, version=8, storage_plugin=rosbag2.StoragePlugin[storage.upper()])
     if compression:
-        writer.set_compression(rosbag2.CompressionMode.STORAGE, rosbag2.CompressionFormat.ZSTD)
+        writer.set_compression(
+            rosbag2.CompressionMode[compression.upper().replace("ZSTD", "STORAGE")], rosbag2.CompressionFormat.ZSTD
+        )
     return writer
 
 
@@ -108,6 +137,16 @@ def run(*arguments):
         except SystemExit as stop:
             status = stop.code
     return subprocess.CompletedProcess(arguments, status, out.getvalue(), err.getvalue())
+
+
+def run_with_room(size, *arguments, **options):
+    """The command in a process whose writes fail beyond `size` bytes in a file, as on a full disk."""
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+
+    command = [*COMMAND, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, preexec_fn=limit, timeout=600, **options)
 
 
 def rows_of(text):

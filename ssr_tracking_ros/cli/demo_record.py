@@ -64,16 +64,16 @@ class DemoRecord:
             views[topic] = self._decoder.decode(message)
         whole = [stamp for stamp, views in self._views.items() if len(views) == 2]
         while len(self._views) > _UNPAIRED or (whole and next(iter(self._views)) != whole[-1]):
-            self._write(self._views.pop(next(iter(self._views))))
+            self._write(next(iter(self._views)))
 
-    def _write(self, views: dict[str, np.ndarray]) -> None:
-        if len(views) == 2:
-            self._video.write(beside(views["image"], views["response"]))
+    def _write(self, stamp: int) -> None:
+        if len(views := self._views.pop(stamp)) == 2:
+            self._video.write(beside(views["image"], views["response"]), stamp)
 
     def close(self) -> None:
         if self.tracks:
-            for views in self._views.values():
-                self._write(views)
+            for stamp in list(self._views):
+                self._write(stamp)
         self._video.close()
 
     def summary(self, tracker: str, published: int | None) -> str:

@@ -116,6 +116,8 @@ def _is_data(fields: list[str], header: list[str] | None) -> bool:
     """False for a title or a header. A first row with a slip in it is data, so that it is reported."""
     numeric = [bool(_NUMBER_LIKE.fullmatch(field)) or field.lower() == "nan" for field in fields]
     absent = all(field.lower() in _MISSING for field in fields)
+    if header and not fields[0].startswith("#") and len(re.findall(r"\d+", " ".join(fields))) >= 4:
+        return True  # a stray tab or semicolon has split it wrongly
     return absent or sum(numeric) >= (1 if header else min(3, sum(map(bool, fields))))
 
 

@@ -52,9 +52,9 @@ class Sequence:
     @cached_property
     def _footage(self) -> str:
         """Changes when the frames may: with the files' contents, the code that reads them, the topic or the rate."""
-        source = self.source
+        source, files = self.source, self.source.files()
         try:
-            contents = [_reader_digest(), *map(_digest, source.files)] if source.files else []
+            contents = [_reader_digest(), *map(_digest, files)] if files else []
         except OSError as error:  # the run will fail, and report it
             contents = [str(error)]
         return hashlib.sha256(repr((contents, getattr(source, "topic", ""), source.rate)).encode()).hexdigest()[:16]

@@ -120,7 +120,6 @@ class BagImages(Source):
         self._bag = bag = Bag(path)
         self.topic = self._chosen(topic)
         self.name, self.count = f"{self.topic} in {path}", bag.topics(*IMAGE_TYPES)[self.topic]
-        self.files = [*bag.files, *filter(Path.exists, map(write_ahead_log, bag.files))]
         stated = [_header_stamp(bag.message(record)) for record in islice(bag.records(self.topic), _RATE_SAMPLE)]
         self._is_frozen = len(stated) > 1 and len(set(stated)) == 1
         if self._is_frozen and stated[0]:
@@ -140,6 +139,9 @@ class BagImages(Source):
         fault = "has several image topics" if topic is None else f"has no images on {topic}"
         listing = "".join(f"\n  {name}  ({count} frame{'s' * (count != 1)})" for name, count in topics.items())
         raise InputError(f"{self._bag.name} {fault}; choose one with --topic:{listing}")
+
+    def files(self) -> list[Path]:
+        return [*self._bag.files, *filter(Path.exists, map(write_ahead_log, self._bag.files))]
 
     def packets(self) -> Iterator[Packet]:
         decoder, stamp, last_stated, last_recorded = ImageDecoder(), 0, 0, 0

@@ -73,8 +73,6 @@ def _pages(path: Path, first: int, count: int = _PAGES_AT_ONCE) -> Sequence[np.n
 
 def _page_count(path: Path) -> int:
     """A second page of another size is a thumbnail."""
-    if path.suffix.lower() not in TIFF_SUFFIXES:
-        return 1
     count = max(1, cv2.imcount(str(path), _AS_STORED))
     # OpenCV stops silently at a page that is missing; Pillow tells whether the last one points to another.
     with suppress(EOFError, OSError, SyntaxError, ValueError), TiffImageFile(path) as stack:
@@ -89,9 +87,14 @@ class ImageFiles(Source):
 
     def __init__(self, folder: Path, names: Sequence[str], rate: float | None = None) -> None:
         self.name, self.rate = str(folder / names[0] if len(names) == 1 else folder), rate or DEFAULT_RATE
-        self.files = list(map(folder.resolve().joinpath, names))
-        self._page_counts = list(map(_page_count, self.files))
+        self._folder, self._names = folder.resolve(), names
+        self._page_counts = [
+            _page_count(folder / name) if name.lower().endswith(TIFF_SUFFIXES) else 1 for name in names
+        ]
         self.count = sum(self._page_counts)
+
+    def files(self) -> list[Path]:
+        return [self._folder / name for name in self._names]
 
     def packets(self) -> Iterator[Packet]:
         stretch, batch = ContrastStretch(), lru_cache(1)(_pages)
@@ -104,7 +107,7 @@ class ImageFiles(Source):
 
         readers = (
             partial(read_page, path, page) if count > 1 else partial(read_image, path, stretch)
-            for path, count in zip(self.files, self._page_counts)
+            for path, count in zip(self.files(), self._page_counts)
             for page in range(count)
         )
         return (Packet(even_stamp(number, self.rate), read) for number, read in enumerate(readers))

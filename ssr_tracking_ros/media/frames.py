@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple, SupportsFloat
 
@@ -69,8 +69,6 @@ class Source(ABC):
     """Frames a second."""
     count: int | None = None
     """How many frames it claims to have."""
-    files: Sequence[Path] = ()
-    """Those that its frames come from."""
     has_own_clock = False
     """Whether stamps are a camera's, not the time since the first frame."""
     is_live = False
@@ -78,6 +76,10 @@ class Source(ABC):
     @abstractmethod
     def packets(self) -> Iterator[Packet]:
         """One pass, from the start."""
+
+    def files(self) -> list[Path]:
+        """Those that its frames come from."""
+        return []
 
     def frames(self, start: float = 0.0, duration: float | None = None) -> Iterator[Frame]:
         """The frames from `start` seconds after the first, for `duration` seconds.

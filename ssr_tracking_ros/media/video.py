@@ -34,13 +34,16 @@ class Video(Source):
     """A video file, turned as a player shows it. Frames carry the file's own times, unless `rate` replaces them."""
 
     def __init__(self, path: Path, rate: float | None = None) -> None:
-        self.name, self.files, self._retimed = str(path), [path.resolve()], rate is not None
-        with _Pass(self.files[0], self.name) as reading:
+        self.name, self._path, self._retimed = str(path), path.resolve(), rate is not None
+        with _Pass(self._path, self.name) as reading:
             self.rate, self.count = rate or reading.rate, reading.count
+
+    def files(self) -> list[Path]:
+        return [self._path]
 
     def packets(self) -> Iterator[Packet]:
         pictures, origin = _Pictures(), None
-        with _Pass(self.files[0], self.name) as reading:
+        with _Pass(self._path, self.name) as reading:
             for number, (seconds, frame) in enumerate(reading.frames()):
                 origin = seconds if origin is None else origin
                 stated, even = round((seconds - origin) * NANOSECONDS), even_stamp(number, self.rate)

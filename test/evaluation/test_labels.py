@@ -90,6 +90,7 @@ def test_a_frame_column_may_leave_frames_out(read):
         ("1,2,3,4\n10,20,-30,40", "line 2: the box is -30 wide and 40 high"),
         ("1,2,3,4\n10,20,30,0", "line 2: the box is 30 wide and 0 high"),
         ("xmin,ymin,xmax,ymax\n50,60,10,20", "line 2: the box is -40 wide"),
+        ("x,y,w,h,note\n1,2,3,4,left; far\n1,2,3,4,", "line 2: found 2 values"),
         ("x,y,w,h,status\n1,2,3,4,LOST", "that is TRACKING"),
     ],
 )

@@ -20,6 +20,7 @@ from ..engine.settings import Value, describe, unknown_name
 from ..engine.tracker import Tracker
 from ..media.errors import InputError
 from ..media.frames import Frame
+from .sequences import file_digest
 
 OPENCV_PREFIX = "opencv:"
 OPENCV_TRACKERS = ("csrt", "kcf", "mil")
@@ -47,7 +48,9 @@ class Preset:
     def identity(self) -> dict[str, object]:
         """Everything that decides its results."""
         settings = {spec.name: spec.value for spec in describe(preset_settings(self.preset, **self.settings))}
-        return {"tracker": self.preset, "settings": settings, "engine": _engine_digest()}
+        weights = Path(str(settings.get("weights", ""))).expanduser()
+        contents = {"weights": file_digest(weights)} if weights.is_file() else {}
+        return {"tracker": self.preset, "settings": settings, "engine": _engine_digest(), **contents}
 
     def follow(self, first: Frame, box: Box, rest: Iterable[Frame]) -> Iterator[tuple[Box, Status]]:
         """The box and status in the first frame and each later one."""

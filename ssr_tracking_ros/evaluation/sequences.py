@@ -54,7 +54,7 @@ class Sequence:
         """Changes when the frames may: with the files' contents, the code that reads them, the topic or the rate."""
         source, files = self.source, self.source.files()
         try:
-            contents = [_reader_digest(), *map(_digest, files)] if files else []
+            contents = [_reader_digest(), *map(file_digest, files)] if files else []
         except OSError as error:  # the run will fail, and report it
             contents = [str(error)]
         return hashlib.sha256(repr((contents, getattr(source, "topic", ""), source.rate)).encode()).hexdigest()[:16]
@@ -81,7 +81,7 @@ class Sequence:
         raise InputError(f"frame {wanted} of {self.source.name} cannot be read")
 
 
-def _digest(path: Path) -> str:
+def file_digest(path: Path) -> str:
     digest = hashlib.sha256()
     with path.open("rb") as file:
         while block := file.read(2**20):
@@ -91,7 +91,7 @@ def _digest(path: Path) -> str:
 
 @cache
 def _reader_digest() -> str:
-    return "".join(map(_digest, sorted(Path(media.__file__).parent.glob("*.py"))))
+    return "".join(map(file_digest, sorted(Path(media.__file__).parent.glob("*.py"))))
 
 
 def labelled_recording(name: str, source: Source, label_file: Path) -> Sequence:

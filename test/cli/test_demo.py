@@ -39,7 +39,7 @@ def test_a_failed_demo_leaves_the_earlier_one(tmp_path):
     earlier = [tmp_path / "out.mkv", tmp_path / "out.txt"]
     for path in earlier:
         path.write_text("precious")
-    outcome = run_with_room(100_000, "demo", "mine.mkv", "--box", BOX, "-o", "out.mkv", "--force", cwd=tmp_path)
+    outcome = run_with_room(10_000, "demo", "mine.mkv", "--box", BOX, "-o", "out.mkv", "--force", cwd=tmp_path)
     assert outcome.returncode == 1 and "error: cannot write out.mkv" in outcome.stderr
     assert [path.read_text() for path in earlier] == ["precious"] * 2 and not list(tmp_path.glob(".*"))
 

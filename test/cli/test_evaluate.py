@@ -24,6 +24,7 @@ from recordings import (
     write_video,
 )
 
+from ssr_tracking_ros.evaluation.contenders import Preset
 from ssr_tracking_ros.evaluation.scores import score
 
 NAMES = ("hall", "yard")
@@ -103,6 +104,15 @@ def test_frames_that_change_but_keep_their_sizes_and_dates_are_run_again(tmp_pat
     assert record("walk", [*images[:6], *images[5::-1]]) == sizes
     assert "reusing" not in evaluate(*arguments, data="walk").stderr
     assert len(list(tmp_path.glob("eval-results/runs/*/*.csv"))) == 2
+
+
+def test_other_weights_under_the_same_name_are_another_tracker(tmp_path):
+    weights = tmp_path / "model.safetensors"
+    preset = Preset("mine", "ssr-eco", {"weights": str(weights)})
+    weights.write_bytes(b"one")
+    before = preset.identity()
+    weights.write_bytes(b"two")
+    assert preset.identity() != before
 
 
 def test_a_damaged_video_is_scored_on_the_frames_that_are_left(tmp_path, caplog):

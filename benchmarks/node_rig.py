@@ -29,6 +29,7 @@ from std_msgs.msg import Header
 
 from ssr_tracking_ros import Box
 from ssr_tracking_ros.engine.geometry import overlap
+from ssr_tracking_ros.ros.client import first_reply
 from ssr_tracking_ros.ros.messages import box_message, image_message, time_message, to_box, to_nanoseconds
 
 FRAME_ID = "camera_optical_frame"
@@ -192,11 +193,25 @@ class Rig(contextlib.ExitStack):
         self.listener.create_subscription(message_type, topic, lambda message: messages.append(message), 100)
         return messages
 
-    def call(self, service_type: Any, name: str, **fields: object) -> Any:
+    def client(self, service_type: Any, name: str) -> Any:
+        """One that the service has answered, so that no reply to it is lost."""
+
+        def wait(future: Any, seconds: float) -> None:
+            with contextlib.suppress(TimeoutError):
+                wait_for(future.done, "a reply", seconds)
+
         if name not in self._clients:
-            self._clients[name] = self.listener.create_client(service_type, f"ssr_tracker/{name}")
-        wait_for(self._clients[name].service_is_ready, f"the service {name}")
-        future = self._clients[name].call_async(service_type.Request(**fields))
+            qos = QoSProfile(depth=100)
+            client = self._clients[name] = self.listener.create_client(
+                service_type, f"ssr_tracker/{name}", qos_profile=qos
+            )
+            wait_for(client.service_is_ready, f"the service {name}")
+            if first_reply(client, wait, 60) is None:
+                raise TimeoutError(f"{name} did not answer")
+        return self._clients[name]
+
+    def call(self, service_type: Any, name: str, **fields: object) -> Any:
+        future = self.client(service_type, name).call_async(service_type.Request(**fields))
         wait_for(future.done, f"a reply from {name}")
         return future.result()
 

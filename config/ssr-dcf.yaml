@@ -32,7 +32,7 @@
     ## How old the image named by a box's stamp may be. (0.1 to 60)
     # buffer_seconds: 1.0
 
-    ## The most memory that buffered images take; it wins over the age. (1 to 16384)
+    ## The most memory that buffered images and depth take; it wins over the age. (1 to 16384)
     # buffer_megabytes: 256
 
     ## The images are rectified (image_rect): use the projection matrix of camera_info, and no distortion.
@@ -51,8 +51,15 @@
     ## Refuse depth whose frame_id is not the image's, since it is then most likely not aligned.
     # check_depth_frame: true
 
-    ## The id of the target on ~/position. Empty: the oldest target.
+    ## The id of the target on ~/position. Empty: the last one started or replaced, and none once it is
+    ## removed.
     # position_target: ''
+
+    ## The longest side of ~/debug/image/compressed, in pixels. (64 to 16384)
+    # debug_jpeg_size: 640
+
+    ## The most pictures a second on ~/debug/image/compressed. (0.1 to 240)
+    # debug_jpeg_rate: 15.0
 
     ## Side of the search region over the box's mean side. More follows faster motion, less precisely. (2 to
     ## 8)

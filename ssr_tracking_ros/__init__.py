@@ -11,8 +11,10 @@ __path__ = extend_path(__path__, __name__)
 _EXPORTS = {
     "errors": ("BoxError", "ImageError", "SettingError", "TrackerError"),
     "geometry": ("Box",),
-    "presets": ("create_tracker",),
+    "history": ("History",),
+    "presets": ("create_tracker", "load_preset"),
     "result": ("MdpState", "ResponseMap", "Responses", "Result", "Status"),
+    "track_set": ("TrackSet",),
     "tracker": ("Tracker", "update_all"),
 }
 __all__ = sorted(name for names in _EXPORTS.values() for name in names)

@@ -25,7 +25,7 @@ _UNPAIRED = 60
 
 
 class DemoRecord:
-    """Frames are told apart by stamp: the paused camera repeats its first, and the node its last, as LOST."""
+    """Frames are told apart by stamp: the node answers the paused one again once it has a target."""
 
     def __init__(self, source: Source, video: Path) -> None:
         self.tracks: dict[int, Track] = {}
@@ -37,7 +37,7 @@ class DemoRecord:
 
     @property
     def connected(self) -> bool:
-        return len(self._topics) == 3
+        return {"image", "response"} <= self._topics
 
     def on_tracks(self, message: TrackArray) -> None:
         self._hear("tracks")

@@ -28,6 +28,7 @@ from ..evaluation.contenders import Preset
 from ..media.errors import InputError
 from ..media.frames import Source
 from ..media.progress import frame_progress
+from ..ros.client import first_reply
 from ..ros.messages import box_message
 from ..ros.settings import ENGINE_PREFIX
 from .demo_record import DemoRecord
@@ -98,6 +99,8 @@ class _Client:
 
     def start_target(self, box: Box) -> None:
         self._until(lambda: self._record.connected and self._service.service_is_ready(), "the first frame")
+        if not self._stop.is_set() and not first_reply(self._service, self._executor.spin_until_future_complete, 60):
+            raise InputError(f"the node does not answer; it said:\n{self._tracker.output.strip()}")
         if not self._stop.is_set():
             print(f"calling init_target with the box {','.join(f'{value:g}' for value in box)}", file=sys.stderr)
             reply = self._service.call_async(InitTarget.Request(box=box_message(box)))
@@ -133,6 +136,7 @@ def _own_node(namespace: str) -> Iterator[Node]:
 
 def _parameter_file(folder: Path, preset: Preset, namespace: str) -> Path:
     values = {"tracker": preset.preset, **{ENGINE_PREFIX + name: value for name, value in preset.settings.items()}}
+    values["frame_timeout"] = 60.0  # the camera is paused until the target has started
     for view in ("image", "response"):  # a viewer wants only the newest; a recording wants them all
         values[f"qos_overrides.{namespace}/ssr_tracker/debug/{view}.publisher.depth"] = _QUEUE
     (folder / "node.yaml").write_text(yaml.safe_dump({"/**": {"ros__parameters": values}}))

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ..drawing import draw_tracks
 from ..engine.result import Result
-from ..engine.tracker import Tracker
+from ..engine.target import Target
 from ..media.errors import InputError
 from ..media.folder import IMAGE_SUFFIXES
 from ..media.frames import Frame, Source
@@ -66,7 +66,7 @@ def _touches(path: Path, source: Path) -> bool:
 
 
 def open_outputs(
-    stack: ExitStack, paths: Sequence[Path], source: Source, trackers: Mapping[str, Tracker], title: str
+    stack: ExitStack, paths: Sequence[Path], source: Source, trackers: Mapping[str, Target], title: str
 ) -> list[Writer]:
     """A writer for each path, or the table on standard output.
 
@@ -105,7 +105,7 @@ def _annotating(video: VideoWriter) -> Writer:
 
 
 @contextmanager
-def _picturing(path: Path, trackers: Mapping[str, Tracker], title: str) -> Iterator[Writer]:
+def _picturing(path: Path, trackers: Mapping[str, Target], title: str) -> Iterator[Writer]:
     from ..evaluation.history import History
     from ..evaluation.run_picture import save_run_picture
 

@@ -23,8 +23,7 @@ def select(
     # Imported here, so that the other commands start without ROS.
     from ssr_tracking_ros.srv import HoldFrame, InitTarget
 
-    from ..ros.client import TrackerClient
-    from ..ros.frames import RequestError
+    from ..ros.client import RequestError, TrackerClient
     from ..ros.messages import box_message
 
     if keep_memory and not target_id:

@@ -11,9 +11,10 @@ from itertools import chain
 from pathlib import Path
 
 from ..engine.errors import ImageError
-from ..engine.geometry import Box, checked_box
+from ..engine.geometry import Box
+from ..engine.history import History
 from ..engine.result import Result, Status
-from ..engine.tracker import Tracker, update_all
+from ..engine.track_set import TrackSet
 from ..evaluation.contenders import Preset
 from ..media.errors import InputError
 from ..media.frames import Frame, Source
@@ -60,14 +61,16 @@ def track_source(
     """Track, write the outputs and print a summary. False if the user stopped it early."""
     frames = source.frames(start, duration)
     first = next(frames)
-    boxes = {name: checked_box(box, first.image.shape) for name, box in (boxes or first_boxes(source, first)).items()}
-    trackers = {name: preset.create() for name in boxes}
-    results = {name: trackers[name].initialize(first.image, box, 0.0) for name, box in boxes.items()}
+    boxes = boxes or first_boxes(source, first)
+    tracks = TrackSet(preset.load(), History(seconds=0))
+    tracks.update(first.image, 0.0)
+    for name, box in boxes.items():
+        tracks.start(box, name)
     statuses: dict[str, Counter[Status]] = {name: Counter() for name in boxes}
     with stop_requests() as stop, ExitStack() as stack:
         # Only now, so that a refused box or source replaces nothing.
-        writers = open_outputs(stack, outputs, source, trackers, preset.name)
-        steps = chain([(first, results)], _updates(trackers, frames, first.stamp))
+        writers = open_outputs(stack, outputs, source, tracks.targets, preset.name)
+        steps = chain([(first, tracks.results)], _updates(tracks, frames, first.stamp))
         shown = bool(outputs) or (sys.stderr.isatty() and not sys.stdout.isatty())  # not among the rows of the table
         progress = stack.enter_context(frame_progress(source.count_between(start, duration), shown))
         for frame, results in steps:
@@ -86,13 +89,11 @@ def track_source(
     return not stop.is_set()
 
 
-def _updates(
-    trackers: Mapping[str, Tracker], frames: Iterable[Frame], origin: int
-) -> Iterator[tuple[Frame, dict[str, Result]]]:
+def _updates(tracks: TrackSet, frames: Iterable[Frame], origin: int) -> Iterator[tuple[Frame, dict[str, Result]]]:
     reported = ""
     for frame in frames:
         try:
-            results = dict(zip(trackers, update_all(trackers.values(), frame.image, frame.seconds_since(origin))))
+            results = tracks.update(frame.image, frame.seconds_since(origin))
         except ImageError as error:
             if str(error) != reported:
                 log.warning("skipping frames from %d: %s", frame.number, error)

@@ -25,6 +25,16 @@ def check_start(image: np.ndarray, box: Iterable[float]) -> Box:
     return checked_box(box, checked_image(image).shape)
 
 
+def check_same_shape(first: tuple[int, ...], later: tuple[int, ...]) -> None:
+    """Raise unless a target can be followed from an image of one shape into one of the other."""
+    (first_rows, first_columns), (rows, columns) = first[:2], later[:2]
+    if abs(rows - first_rows * columns / first_columns) > 0.01 * rows + 1:
+        raise ImageError(
+            f"the image changed from {first_columns}x{first_rows} to {columns}x{rows}, which has another shape, "
+            "so the target's place in it is unknown: initialize again"
+        )
+
+
 class Target:
     """Making one starts the track, and touches nothing shared. `cycle.advance` moves it on."""
 
@@ -47,14 +57,8 @@ class Target:
 
     def view(self, pixels: np.ndarray) -> ImageView:
         """Of a checked image."""
-        frame = ImageView(pixels, self._shape, self._colour)
-        (rows, columns), (first_rows, first_columns) = pixels.shape[:2], self._shape
-        if abs(rows - first_rows * frame.zoom) > 0.01 * rows + 1:
-            raise ImageError(
-                f"the image changed from {first_columns}x{first_rows} to {columns}x{rows}, which has another shape, "
-                "so the target's place in it is unknown: initialize again"
-            )
-        return frame
+        check_same_shape(self._shape, pixels.shape)
+        return ImageView(pixels, self._shape, self._colour)
 
     def correct(self, image: np.ndarray, box: Iterable[float], timestamp: float | None = None) -> Result:
         pixels = checked_image(image)

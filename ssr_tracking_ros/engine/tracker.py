@@ -7,14 +7,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .cycle import advance
 from .errors import TrackerError
 from .method import Recipe
 from .result import Result
-from .target import Target
+from .track_set import TrackSet, advance_together
 
 if TYPE_CHECKING:
     from .ssr.policy import Policy
+
+_ID = "target"
 
 
 class Tracker:
@@ -22,43 +23,46 @@ class Tracker:
 
     def __init__(self, recipe: Recipe) -> None:
         self.settings, self._recipe = recipe.settings, recipe
-        self._target: Target | None = None
+        self._tracks: TrackSet | None = None  # its history stays empty, so it holds no image
 
     @property
     def policy(self) -> Policy | None:
         """The MDP's learned policy; None without SSR, and before `initialize`."""
-        return self._target.policy if self._target else None
+        return self._tracks.targets[_ID].policy if self._tracks else None
 
     def initialize(self, image: np.ndarray, box: Iterable[float], timestamp: float | None = None) -> Result:
         """Forget everything, and follow what is in `box`: (x, y, width, height) in a uint8 BGR or grey image."""
-        self._target = Target(self._recipe, image, box, timestamp)
-        return self._target.result
+        tracks = TrackSet(self._recipe)
+        capture = tracks.next_capture(image, timestamp)
+        tracks.start(box, _ID, capture)
+        self._tracks = tracks
+        return tracks.advance(capture, image)[0].result
 
     def update(self, image: np.ndarray, timestamp: float | None = None) -> Result:
         """Find the target in the next image.
 
         `timestamp`, in seconds, gives the result a velocity and tells the tracker of dropped frames.
         """
-        return update_all([self], image, timestamp)[0]
+        tracks = self._started()
+        return tracks.advance(tracks.next_capture(image, timestamp), image)[0].result
 
     def correct(self, image: np.ndarray, box: Iterable[float], timestamp: float | None = None) -> Result:
         """Move the track to `box`, say from a detector, without forgetting the target's looks."""
-        return self._started().correct(image, box, timestamp)
+        tracks = self._started()
+        capture = tracks.next_capture(image, timestamp)
+        tracks.correct(box, _ID, capture)
+        return tracks.advance(capture, image)[0].result
 
-    def _started(self) -> Target:
-        if self._target is None:
+    def _started(self) -> TrackSet:
+        if self._tracks is None:
             raise TrackerError("the tracker has no target yet: call initialize first")
-        return self._target
+        return self._tracks
 
 
 def update_all(trackers: Iterable[Tracker], image: np.ndarray, timestamp: float | None = None) -> list[Result]:
     """Each tracker's next result, on several cores. Input that any of them refuses leaves all as they were."""
-    targets = [tracker._started() for tracker in trackers]
-    if len(set(targets)) < len(targets):
+    sets = [tracker._started() for tracker in trackers]
+    if len(set(sets)) < len(sets):
         raise TrackerError("update_all was given the same tracker twice")
-    results = []
-    for outcome in advance(targets, image, timestamp):
-        if isinstance(outcome, Exception):
-            raise outcome
-        results.append(outcome)
-    return results
+    frames = [(tracks, tracks.next_capture(image, timestamp)) for tracks in sets]
+    return [report.result for (report,) in advance_together(frames, image)]

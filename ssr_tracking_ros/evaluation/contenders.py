@@ -14,7 +14,8 @@ import cv2
 from .. import engine
 from ..drawing import as_bgr
 from ..engine.geometry import Box
-from ..engine.presets import create_tracker, preset_settings
+from ..engine.method import Recipe
+from ..engine.presets import load_preset, preset_settings
 from ..engine.result import Status
 from ..engine.settings import Value, describe, unknown_name
 from ..engine.tracker import Tracker
@@ -42,8 +43,11 @@ class Preset:
     preset: str
     settings: Mapping[str, Value]
 
+    def load(self) -> Recipe:
+        return load_preset(self.preset, **self.settings)
+
     def create(self) -> Tracker:
-        return create_tracker(self.preset, **self.settings)
+        return Tracker(self.load())
 
     def identity(self) -> dict[str, object]:
         """Everything that decides its results."""

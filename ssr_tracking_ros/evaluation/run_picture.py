@@ -16,7 +16,7 @@ from matplotlib.patches import ConnectionPatch, Patch, Rectangle
 
 from ..drawing import STATE_COLOURS, STATE_NAMES, STATUS_COLOURS, Colour
 from ..engine.result import MdpState, Status
-from ..engine.tracker import Tracker
+from ..engine.target import Target
 from .figures import plain_text, save, tidy
 from .history import THUMBNAIL_SIDE, THUMBNAILS, History, TargetHistory
 
@@ -25,7 +25,7 @@ _GRID = 400
 _INK = "#252a33"
 
 
-def save_run_picture(path: Path, history: History, trackers: Mapping[str, Tracker], title: str) -> None:
+def save_run_picture(path: Path, history: History, trackers: Mapping[str, Target], title: str) -> None:
     """A row for each target. The policy is drawn for the presets that have one."""
     if not history.targets:
         return

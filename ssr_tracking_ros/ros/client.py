@@ -2,12 +2,40 @@
 
 from __future__ import annotations
 
+import time
+from collections.abc import Callable
 from typing import Any
 
 import rclpy
+from rclpy.client import Client
 from rclpy.executors import SingleThreadedExecutor
+from rclpy.task import Future
 
-from .frames import RequestError
+from ..engine.errors import TrackerError
+
+_RETRY_SECONDS = 1.0
+
+
+class RequestError(TrackerError):
+    """A request that the node refused, or did not answer."""
+
+
+def first_reply(client: Any, wait: Callable[[Future, float], object], timeout: float) -> Any:
+    """The reply to an empty request, which is repeated until one comes; None after `timeout`.
+
+    A service can be ready before it has discovered the way back to a client, and then drops its reply. An empty
+    request changes nothing in the node. Once one is answered, the real one needs sending only once.
+    `wait` spins until a future is done, for at most so many seconds.
+    """
+    deadline, patience = time.monotonic() + timeout, _RETRY_SECONDS
+    while (left := deadline - time.monotonic()) > 0:
+        future = client.call_async(client.srv_type.Request())
+        wait(future, min(patience, left))
+        if future.done():
+            return future.result()
+        client.remove_pending_request(future)
+        patience *= 2  # or a link that is slower than that would never deliver a reply in time
+    return None
 
 
 class TrackerClient:
@@ -21,7 +49,7 @@ class TrackerClient:
         self._node = rclpy.create_node("ssr_tracking_client", context=self._context, start_parameter_services=False)
         self._executor = SingleThreadedExecutor(context=self._context)
         self._executor.add_node(self._node)
-        self._clients: dict[str, Any] = {}
+        self._clients: dict[str, Client] = {}  # those that the node has answered
 
     def __enter__(self) -> TrackerClient:
         return self
@@ -33,21 +61,29 @@ class TrackerClient:
 
     def call(self, service_type: Any, name: str, **fields: object) -> Any:
         """The response, or a `RequestError` that says why there is no successful one."""
+        wait, reply = self._executor.spin_until_future_complete, None
         if name not in self._clients:
-            try:
-                self._clients[name] = self._node.create_client(service_type, f"{self._target}/{name}")
-            except rclpy.exceptions.NameValidationException:
-                raise RequestError(f"{self._target!r} is not a valid node name") from None
-        client = self._clients[name]
+            client = self._discover(service_type, name)
+            if (reply := first_reply(client, wait, self._timeout)) is not None:
+                self._clients[name] = client
+        if name in self._clients and (fields or reply is None):
+            future = self._clients[name].call_async(service_type.Request(**fields))
+            wait(future, self._timeout)
+            reply = future.result()
+        if reply is None:
+            raise RequestError(f"{self._target} did not answer in {self._timeout:g} s; it may still be loading")
+        if not reply.success:
+            raise RequestError(reply.message)
+        return reply
+
+    def _discover(self, service_type: Any, name: str) -> Client:
+        try:
+            client = self._node.create_client(service_type, f"{self._target}/{name}")
+        except rclpy.exceptions.NameValidationException:
+            raise RequestError(f"{self._target!r} is not a valid node name") from None
         if not client.wait_for_service(self._timeout):
             raise RequestError(f"there is no tracker node named {self._target}; {self._where_else()}")
-        future = client.call_async(service_type.Request(**fields))
-        self._executor.spin_until_future_complete(future, self._timeout)
-        if not future.done():
-            raise RequestError(f"{self._target} did not answer in {self._timeout:g} s; it may still be loading")
-        if not future.result().success:
-            raise RequestError(future.result().message)
-        return future.result()
+        return client
 
     def _where_else(self) -> str:
         names = [

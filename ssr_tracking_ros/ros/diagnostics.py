@@ -13,12 +13,17 @@ from rclpy.qos import ReliabilityPolicy
 from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Header
 
+from ..media.frames import NANOSECONDS
+from .frames import Arrival, Counts
 from .inputs import Choice, Input, image_channels, type_name
-from .pipeline import Answer, Counts, Pipeline
+from .messages import to_nanoseconds
+from .pipeline import Pipeline
 from .problems import Problems
 
 PERIOD = 1.0
 _START_UP_GRACE = 2.0
+_LATE, _OTHER_CLOCK = 1.0, 3600.0
+"""Seconds between a stamp and its arrival. Beyond the second, the stamp is a bag's, or counts from a boot."""
 _BEST_EFFORT_FIX = (
     "Large images get lost on best effort: make the camera reliable, or give it config/fastdds_large_images.xml"
 )
@@ -31,6 +36,7 @@ class Diagnostics:
         self._problems = problems
         self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self._latencies: deque[float] = deque(maxlen=10_000)
+        self._ages: deque[float] = deque(maxlen=10_000)
         self.restart(Counts())
 
     def restart(self, counts: Counts) -> None:
@@ -38,22 +44,27 @@ class Diagnostics:
         self._started = self._reported = self._last_arrival = time.monotonic()
         self._answered_index = -1
 
-    def record(self, answer: Answer) -> None:
+    def record_arrival(self, header: Header) -> None:
+        stamp, now = to_nanoseconds(header.stamp), self._node.get_clock().now().nanoseconds
+        if stamp and now:  # zero is no stamp, or simulated time that has not begun
+            self._ages.append((now - stamp) / NANOSECONDS)
+
+    def record_answer(self, frame: Arrival) -> None:
         """Call it when an answer has been published, from any thread."""
-        if answer.frame.index != self._answered_index:
-            self._answered_index, self._last_arrival = answer.frame.index, answer.frame.arrived
-            self._latencies.append(time.monotonic() - answer.frame.arrived)
+        if frame.index != self._answered_index:
+            self._answered_index, self._last_arrival = frame.index, frame.arrived
+            self._latencies.append(time.monotonic() - frame.arrived)
 
     def publish_inactive(self) -> None:
         fix = f"ros2 lifecycle set {self._node.get_fully_qualified_name()}"
         self._publish(DiagnosticStatus.WARN, f"not active; run '{fix} configure' if need be, then '{fix} activate'", {})
 
     def publish(self, pipeline: Pipeline) -> None:
-        now, counts, before = time.monotonic(), dataclasses.replace(pipeline.counts), self._counts
+        now, counts, before = time.monotonic(), dataclasses.replace(pipeline.queue.counts), self._counts
         seconds, self._reported, self._counts = now - self._reported, now, counts
         received, answered = counts.received - before.received, counts.answered - before.answered
         latencies = [self._latencies.popleft() for _ in range(len(self._latencies))] or [0.0]
-        targets, choice = pipeline.target_ids(), self._image.choice
+        targets, choice = pipeline.tracks.ids, self._image.choice
         if choice is None:
             return
 
@@ -68,9 +79,21 @@ class Diagnostics:
                 f"tracking {answered / seconds:.0f} of {received / seconds:.0f} frames a second, always the newest; "
                 "for all of them, slow the camera, or use fewer targets or a faster preset",
             )
-        missing = pipeline.share_missing() if received else 0.0
+        missing = pipeline.queue.share_missing() if received else 0.0
         if missing > 0.2 and not choice.reliable:
             self._problems.report("loss", f"by their stamps, {missing:.0%} of frames never arrive. {_BEST_EFFORT_FIX}")
+        if received and pipeline.queue.is_frozen():
+            self._problems.report(
+                "frozen", "the picture is frozen: new images have the very same pixels; check the camera", 1.5 * PERIOD
+            )
+        age = statistics.median(self._ages) if self._ages else None
+        self._ages.clear()
+        if received and age is not None and _LATE < abs(age) < _OTHER_CLOCK:
+            self._problems.report(
+                "age",
+                f"images arrive {abs(age):.0f} s {'after' if age > 0 else 'before'} their stamps; check the link, and "
+                "that the clocks agree. For a bag or a simulator, publish /clock and set use_sim_time",
+            )
         simulated = self._node.get_parameter("use_sim_time").value
         if simulated and counts.received and not self._node.count_publishers("/clock"):
             self._problems.report(
@@ -91,6 +114,7 @@ class Diagnostics:
             "reliability": "reliable" if choice.reliable else "best_effort",
             "input rate (Hz)": f"{received / seconds:.1f}",
             "never arrived, by the stamps (%)": f"{100 * missing:.0f}",
+            "age on arrival, by the stamps (s)": "unknown" if age is None else f"{age:.3f}",
             "output rate (Hz)": f"{answered / seconds:.1f}",
             "median latency (ms)": f"{1000 * statistics.median(latencies):.1f}",
             "max latency (ms)": f"{1000 * max(latencies):.1f}",

@@ -1,121 +1,130 @@
-"""The recent image messages, so that a box can apply to the image on which it was drawn."""
+"""The queue of one camera's frames: which messages count as frames, and which frame is tracked next."""
 
 from __future__ import annotations
 
 import math
-from bisect import bisect_right
 from collections import deque
 from dataclasses import dataclass
-from operator import attrgetter
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from ..engine.errors import TrackerError
+from ..engine.history import LONGEST_GAP, Capture, History
+from ..media.encodings import ImageDecoder
 from ..media.frames import NANOSECONDS
 from .messages import to_nanoseconds
+from .problems import Problems
 
-STAMP_TOLERANCE = 0.05
-"""Seconds by which a stamp may miss: the sender may have had an image that never reached us."""
-_LONGEST_GAP = 0.5
-
-
-class RequestError(TrackerError):
-    """A request that the node cannot meet; nothing has changed."""
+BACKLOG_SECONDS = 0.15
+"""Work spent on waiting frames after a hiccup, by a worker that is faster than the camera."""
+_DRIVER_BUFFERS = 4
+"""How many of its last messages a stuck driver may cycle through."""
 
 
-@dataclass(frozen=True)
-class Frame:
+@dataclass(slots=True)
+class Arrival(Capture):
     message: Any
-    index: int
-    """Its place in the order of arrival, which unlike the stamp never jumps."""
     arrived: float
     """On the steady clock, in seconds."""
-    elapsed: float
-    """Seconds of streaming before it. Pauses count for little, so they do not empty the buffer."""
-
-    @property
-    def stamp(self) -> int:
-        return to_nanoseconds(self.message.header.stamp)
-
-    @property
-    def seconds(self) -> float:
-        return self.stamp / NANOSECONDS
 
 
-class FrameBuffer:
-    """Undecoded frames in order of arrival, bounded in age and memory. Not thread-safe."""
+@dataclass
+class Counts:
+    """Messages since the node was configured. Each frame received ends as answered, dropped or damaged."""
 
-    def __init__(self) -> None:
-        self.frames: list[Frame] = []
-        self.bytes = 0
-        self.received = 0
-        self._gaps: deque[float] = deque(maxlen=16)
+    received: int = 0
+    answered: int = 0
+    dropped: int = 0
+    damaged: int = 0
+    ignored: int = 0
+    """Repeats, and another camera's images. They are not among those received."""
 
-    @property
-    def period(self) -> float:
+
+class FrameQueue:
+    """Undecoded frames, which stay in the history after their turn. One thread may add while another takes."""
+
+    def __init__(self, problems: Problems) -> None:
+        self.history: History[Arrival] = History()
+        self.decoder = ImageDecoder()
+        self.counts = Counts()
+        self.period = LONGEST_GAP
         """The mean time between the last few frames."""
-        return sum(self._gaps) / len(self._gaps) if self._gaps else _LONGEST_GAP
+        self._problems = problems
+        self._gaps: deque[float] = deque(maxlen=16)
+        self._taken = -1  # the index of the last frame that was
 
-    def add(self, message: Any, now: float) -> None:
-        elapsed = 0.0
-        if self.frames:
-            self._gaps.append(min(now - self.frames[-1].arrived, _LONGEST_GAP))
-            elapsed = self.frames[-1].elapsed + self._gaps[-1]
-        self.frames.append(Frame(message, self.received, now, elapsed))
-        self.received += 1
-        self.bytes += len(message.data)
+    @property
+    def waiting(self) -> list[Arrival]:
+        return self.history.between(self._taken)
 
-    def trim(self, max_seconds: float, max_bytes: int, keep_from: float = math.inf) -> None:
-        """Forget the oldest frames, but never the newest.
+    def add(self, message: Any, now: float, timeout: float, keep_from: float = math.inf) -> None:
+        """A camera keeps the topic until it has sent no frame for `timeout`."""
+        stamp, recent = to_nanoseconds(message.header.stamp), self.history.captures[-_DRIVER_BUFFERS:]
+        if recent:
+            quiet, ours, theirs = now - recent[-1].arrived, recent[-1].message.header.frame_id, message.header.frame_id
+            if theirs != ours and quiet <= timeout:
+                self.counts.ignored += 1
+                text = f"two cameras publish the image topic: tracking in {ours!r} and ignoring {theirs!r}; remap one"
+                self._problems.report("camera", text)
+                return
+            if stamp and any(each.stamp == stamp and _same_pixels(each.message, message) for each in recent):
+                self.counts.ignored += 1
+                if quiet > timeout:
+                    text = "the camera repeats a message, stamp and all, which is no new frame; it is paused or stuck"
+                    self._problems.report("repeat", text)
+                return
+            if theirs != ours:
+                self._problems.report("camera", f"the images of {ours!r} stopped; tracking in {theirs!r} now", 10.0)
+                self.history.clear()  # a box on the other camera's image must not be replayed into this one's
+            self._gaps.append(min(quiet, LONGEST_GAP))
+            self.period = sum(self._gaps) / len(self._gaps)
+        read = partial(self.decoder.decode, message, adapt=False)  # only the present frame moves the contrast window
+        frame = Arrival(self.counts.received, stamp / NANOSECONDS, read, len(message.data), stamp, message, now)
+        self.counts.received += 1
+        self.history.add(frame, now, keep_from)
 
-        Frames from the index `keep_from` on are still to be caught up on. They are thinned evenly
-        instead, and only for lack of memory.
-        """
-        frames = self.frames
-        while len(frames) > 1 and frames[0].index < keep_from:
-            if self.bytes <= max_bytes and frames[-1].elapsed - frames[0].elapsed <= max_seconds:
-                break
-            self._forget(0)
-        while len(frames) > 2 and self.bytes > max_bytes:
-            older = range(1, max(2, len(frames) * 3 // 4))
-            self._forget(min(older, key=lambda at: frames[at + 1].index - frames[at - 1].index))
+    def keeps_up(self, cost: float) -> bool:
+        """Whether a worker that takes so many seconds a frame is faster than the camera."""
+        return cost < 0.8 * self.period
+
+    def take(self, cost: float) -> Arrival | None:
+        """The newest frame; but a worker that keeps up works off a short backlog."""
+        backlog = max(1, int(BACKLOG_SECONDS / max(cost, 1e-3))) if self.keeps_up(cost) else 1
+        frame = next(iter(self.waiting[-backlog:]), None)
+        if frame:
+            self._skip_to(frame.index)
+        return frame
 
     def clear(self) -> None:
-        self.frames.clear()
-        self.bytes = 0
-
-    def between(self, after: int, up_to: float = math.inf) -> list[Frame]:
-        """The frames with `after` < index <= `up_to`."""
-        start, stop = (bisect_right(self.frames, index, key=attrgetter("index")) for index in (after, up_to))
-        return self.frames[start:stop]
-
-    def stamped(self, stamp: int) -> Frame:
-        """The frame nearest to the stamp: the latest such, if a recording has looped."""
-        nearest = min(reversed(self.frames), key=lambda frame: abs(frame.stamp - stamp))
-        if abs(nearest.stamp - stamp) <= STAMP_TOLERANCE * NANOSECONDS:
-            return nearest
-        wanted, oldest, newest = stamp / NANOSECONDS, self.frames[0].seconds, self.frames[-1].seconds
-        held = f"the buffer, which runs from {oldest:.3f} to {newest:.3f}"
-        if wanted < oldest:
-            raise RequestError(
-                f"the stamp {wanted:.3f} is older than {held}; send it sooner, or raise buffer_seconds "
-                "and buffer_megabytes"
-            )
-        raise RequestError(f"no image has the stamp {wanted:.3f} in {held}; use an image's own stamp, or zero")
+        self._skip_to(self.counts.received)
+        self._taken -= 1
+        self.history.clear()
 
     def is_yet_to_come(self, stamp: int) -> bool:
         """Whether the stamp is later than the newest frame's, and not that of a frame from before a loop."""
-        return all(frame.stamp < stamp for frame in self.frames[-1:]) and all(f.stamp != stamp for f in self.frames)
+        frames = self.history.captures
+        return all(frame.stamp < stamp for frame in frames[-1:]) and all(frame.stamp != stamp for frame in frames)
+
+    def is_frozen(self) -> bool:
+        """Whether the latest frames have the very same pixels, which a sensor's noise rules out."""
+        frames = self.history.captures[-30:]
+        samples = [frames[0], frames[len(frames) // 2], frames[-2]] if len(frames) > 1 else []
+        return bool(samples) and all(_same_pixels(each.message, frames[-1].message) for each in samples)
 
     def share_missing(self) -> float:
         """How many of the camera's frames never arrived, judged by gaps in the latest stamps."""
-        recent = [frame for frame in self.frames[-60:] if frame.index >= self.received - 60]
+        recent = self.history.between(self.counts.received - 61)
         gaps = np.diff([frame.stamp for frame in recent])[np.diff([frame.index for frame in recent]) == 1]
-        gaps = gaps[(gaps > 0) & (gaps < _LONGEST_GAP * NANOSECONDS)]
+        gaps = gaps[(gaps > 0) & (gaps < LONGEST_GAP * NANOSECONDS)]
         if len(gaps) < 10:
             return 0.0
         return 1 - len(gaps) / float(np.round(gaps / np.percentile(gaps, 20)).clip(1).sum())
 
-    def _forget(self, position: int) -> None:
-        self.bytes -= len(self.frames.pop(position).message.data)
+    def _skip_to(self, index: int) -> None:
+        self.counts.dropped += index - self._taken - 1
+        self._taken = index
+
+
+def _same_pixels(first: Any, second: Any) -> bool:
+    return np.array_equal(np.frombuffer(first.data, np.uint8), np.frombuffer(second.data, np.uint8))

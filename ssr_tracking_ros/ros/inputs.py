@@ -10,6 +10,8 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.subscription import Subscription
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
+from .problems import Problems
+
 QUEUE_DEPTH = 5
 
 
@@ -39,11 +41,11 @@ def image_channels(topic: str, transport: str, suffix: str = "/compressed") -> l
 class Input:
     """One input. Call `refresh` regularly, from the executor."""
 
-    def __init__(self, node: Node, name: str, callback: Callable[[Any], None]) -> None:
+    def __init__(self, node: Node, name: str, callback: Callable[[Any], None], problems: Problems) -> None:
         self.topic: str = node.resolve_topic_name(name)
         self.choice: Choice | None = None
         self._node = node
-        self._callback = callback
+        self._callback = problems.guard(name, f"a message on {self.topic} could not be taken")(callback)
         self._subscription: Subscription | None = None
 
     def offers(self, channel: Channel) -> list[QoSProfile]:

@@ -10,9 +10,9 @@ from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
 from ..drawing import STATE_COLOURS
+from ..engine.follower import Report
 from .locator import Location
 from .messages import point_message
-from .target import Report
 
 RAY_LENGTH = 2.0
 """Metres, where the distance is unknown."""

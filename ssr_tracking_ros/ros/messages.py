@@ -87,6 +87,6 @@ def image_message(header: Header, image: np.ndarray) -> Image:
     return Image(header=header, height=rows, width=columns, encoding=encoding, step=len(data) // rows, data=data)
 
 
-def jpeg_message(header: Header, image: np.ndarray) -> CompressedImage:
-    data = array.array("B", cv2.imencode(".jpg", image)[1].tobytes())
+def jpeg_message(header: Header, image: np.ndarray, quality: int = 95) -> CompressedImage:
+    data = array.array("B", cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes())
     return CompressedImage(header=header, format="jpeg", data=data)

@@ -4,73 +4,123 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Callable, Sequence
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
+import cv2
+import numpy as np
 from geometry_msgs.msg import PointStamped
 from rclpy.duration import Duration
 from rclpy.node import Node
 from rclpy.publisher import Publisher
 from rclpy.qos_overriding_options import QoSOverridingOptions
-from sensor_msgs.msg import Image
+from sensor_msgs.msg import CompressedImage, Image
+from std_msgs.msg import Header
 from visualization_msgs.msg import MarkerArray
 
 from ssr_tracking_ros.msg import TrackArray
 
 from ..drawing import draw_responses, draw_tracks
+from ..engine.follower import Report
+from ..engine.result import Result
 from .camera_model import bearing
 from .locator import Location
 from .markers import marker_array
-from .messages import image_message, track_array_message, track_message
-from .pipeline import Answer
+from .messages import image_message, jpeg_message, track_array_message, track_message
+from .problems import Problems
+from .settings import NodeSettings
+from .view import View
+
+_PREVIEW_QUALITY = 75
+
+
+class Located(NamedTuple):
+    """An answer, with a location for each report."""
+
+    header: Header
+    image: np.ndarray
+    reports: Sequence[Report]
+    locations: Sequence[Location]
+
+    @property
+    def results(self) -> dict[str, Result]:
+        return {report.id: report.result for report in self.reports}
 
 
 class Outputs:
-    def __init__(self, node: Node) -> None:
+    def __init__(self, node: Node, settings: Callable[[], NodeSettings], problems: Problems) -> None:
         def publisher(message_type: type, topic: str, depth: int) -> Publisher:
             options = QoSOverridingOptions.with_default_policies()
             return node.create_publisher(message_type, topic, depth, qos_overriding_options=options)
 
+        self._problems = problems
         self._tracks = publisher(TrackArray, "~/tracks", 30)
         self._position = publisher(PointStamped, "~/position", 10)
-        self._markers = publisher(MarkerArray, "~/markers", 1)
-        self._image = publisher(Image, "~/debug/image", 1)
-        self._response = publisher(Image, "~/debug/response", 1)
         self._detections: tuple[Publisher, Callable[[TrackArray], Any]] | None = None
         with contextlib.suppress(ModuleNotFoundError):  # vision_msgs is not on PyPI
             from .detections import Detection2DArray, detection_array
 
             self._detections = publisher(Detection2DArray, "~/detections", 10), detection_array
+        self.views: list[View[Located]] = [
+            View(node, MarkerArray, "~/markers", _markers, problems),
+            View(node, Image, "~/debug/image", _picture, problems),
+            View(node, Image, "~/debug/response", _responses, problems),
+            View(
+                node,
+                CompressedImage,
+                "~/debug/image/compressed",
+                lambda shown: _preview(shown, settings().debug_jpeg_size),
+                problems,
+                period=lambda: 1 / settings().debug_jpeg_rate,
+            ),
+        ]
 
     @property
     def has_detections(self) -> bool:
         return self._detections is not None
 
-    def publish_tracks(self, answer: Answer, locations: Sequence[Location], position_target: str) -> None:
-        header = answer.frame.message.header
+    def publish(self, located: Located, is_followed: Callable[[Report], bool]) -> None:
+        """It raises only if the tracks were not sent."""
+        header, image, reports, locations = located
         tracks = [
-            track_message(*report, None if ray is None else bearing(ray), position)
-            for report, (ray, position) in zip(answer.reports, locations)
+            track_message(report.id, report.result, report.last_seen, None if ray is None else bearing(ray), position)
+            for report, (ray, position) in zip(reports, locations)
         ]
-        array = track_array_message(header, answer.image.shape, tracks)
+        array = track_array_message(header, image.shape, tracks)
         self._tracks.publish(array)
-        for track in tracks:
-            if track.id == position_target and track.has_position:
-                self._position.publish(PointStamped(header=header, point=track.position))
-        if self._detections:
-            publisher, convert = self._detections
-            if publisher.get_subscription_count():
+        with self._problems.guard("position", "~/position could not be sent"):
+            for report, track in zip(reports, tracks):
+                if track.has_position and is_followed(report):
+                    self._position.publish(PointStamped(header=header, point=track.position))
+        with self._problems.guard("detections", "~/detections could not be sent"):
+            if self._detections and self._detections[0].get_subscription_count():
+                publisher, convert = self._detections
                 publisher.publish(convert(array))
+        for view in self.views:
+            view.show(located)
 
     def flush(self) -> None:
         """Wait a moment for subscribers to get the last tracks, which would otherwise end with the process."""
         self._tracks.wait_for_all_acked(Duration(seconds=0.3))
+        for view in self.views:
+            view.forget()
 
-    def publish_views(self, answer: Answer, locations: Sequence[Location]) -> None:
-        header = answer.frame.message.header
-        results = {report.id: report.result for report in answer.reports}
-        if self._markers.get_subscription_count():
-            self._markers.publish(marker_array(header, answer.reports, locations))
-        if self._image.get_subscription_count():
-            self._image.publish(image_message(header, draw_tracks(answer.image, results)))
-        if self._response.get_subscription_count():
-            self._response.publish(image_message(header, draw_responses(results)))
+
+def _markers(shown: Located) -> MarkerArray:
+    return marker_array(shown.header, shown.reports, shown.locations)
+
+
+def _picture(shown: Located) -> Image:
+    return image_message(shown.header, draw_tracks(shown.image, shown.results))
+
+
+def _responses(shown: Located) -> Image:
+    return image_message(shown.header, draw_responses(shown.results))
+
+
+def _preview(shown: Located, longest_side: int) -> CompressedImage:
+    zoom = min(1.0, longest_side / max(shown.image.shape[:2]))
+    size = [max(1, round(side * zoom)) for side in shown.image.shape[1::-1]]
+    results = {name: replace(result, box=result.box.zoomed(zoom)) for name, result in shown.results.items()}
+    picture = draw_tracks(cv2.resize(shown.image, size, interpolation=cv2.INTER_AREA), results)
+    return jpeg_message(shown.header, picture, _PREVIEW_QUALITY)

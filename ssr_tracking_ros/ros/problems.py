@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 import threading
 import time
+from collections.abc import Iterator
 from typing import Any
+
+from ..engine.errors import TrackerError
 
 REMEMBERED_SECONDS = 3.0
 LOG_INTERVAL = 10.0
-_MILD_KINDS = ("clock", "drops", "locator", "loss")
+_MILD_KINDS = ("age", "camera", "clock", "drops", "frozen", "locator", "loss")
 """Tracking goes on in spite of these, so they are logged as warnings."""
 
 
@@ -37,6 +41,14 @@ class Problems:
                     self._logger.warning(text)
                 else:
                     self._logger.error(text)
+
+    @contextlib.contextmanager
+    def guard(self, kind: str, lead: str, seconds: float = REMEMBERED_SECONDS) -> Iterator[None]:
+        """An exception ends the block, or the decorated function, and is reported instead of raised."""
+        try:
+            yield
+        except Exception as error:
+            self.report(kind, f"{lead}: {error if isinstance(error, TrackerError) else repr(error)}", seconds)
 
     def resolve(self, kind: str) -> None:
         with self._lock:

@@ -46,7 +46,9 @@ class NodeSettings(Validated):
     max_targets: int = setting(8, "Further targets are refused. Each one costs a tracker's time and memory.", 1, 64)
     max_megapixels: float = setting(16.0, "Larger images are skipped before they are decoded.", 0.01, 64)
     buffer_seconds: float = setting(1.0, "How old the image named by a box's stamp may be.", 0.1, 60)
-    buffer_megabytes: int = setting(256, "The most memory that buffered images take; it wins over the age.", 1, 16384)
+    buffer_megabytes: int = setting(
+        256, "The most memory that buffered images and depth take; it wins over the age.", 1, 16384
+    )
     rectified: bool = setting(
         False, "The images are rectified (image_rect): use the projection matrix of camera_info, and no distortion."
     )
@@ -62,7 +64,11 @@ class NodeSettings(Validated):
     check_depth_frame: bool = setting(
         True, "Refuse depth whose frame_id is not the image's, since it is then most likely not aligned."
     )
-    position_target: str = setting("", "The id of the target on ~/position. Empty: the oldest target.")
+    position_target: str = setting(
+        "", "The id of the target on ~/position. Empty: the last one started or replaced, and none once it is removed."
+    )
+    debug_jpeg_size: int = setting(640, "The longest side of ~/debug/image/compressed, in pixels.", 64, 16384)
+    debug_jpeg_rate: float = setting(15.0, "The most pictures a second on ~/debug/image/compressed.", 0.1, 240)
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -4,6 +4,8 @@ import itertools
 
 import pytest
 import rclpy
+from lifecycle_msgs.msg import Transition
+from lifecycle_msgs.srv import ChangeState
 from node_rig import Orbits, Rig, spinning, wait_for
 from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
@@ -37,6 +39,11 @@ class NodeRig(Rig):
     def until(self, camera, message, condition, what):
         """Repeat an image until `condition(answer)`, for inputs and outputs that connect a little later."""
         return wait_for(lambda: condition(answer := self.step(camera, message)) and answer, what)
+
+    def change(self, transition):
+        """Whether the lifecycle transition of that name succeeded."""
+        wanted = Transition(id=getattr(Transition, f"TRANSITION_{transition}"))
+        return self.call(ChangeState, "change_state", transition=wanted).success
 
     def diagnosed(self, words, keep_going=lambda: None):
         def found():

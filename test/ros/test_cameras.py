@@ -1,6 +1,7 @@
 """Whatever the camera is and does: QoS, encodings, damage, stops, floods and jumps in time."""
 
 import copy
+import itertools
 import math
 import time
 
@@ -13,8 +14,9 @@ from node_rig import Orbits, is_on, is_tracking, paced, wait_for
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CompressedImage
 from ssr_tracking_ros.msg import Track
+from ssr_tracking_ros.srv import RemoveTarget
 
-from ssr_tracking_ros import Tracker
+from ssr_tracking_ros import TrackSet
 from ssr_tracking_ros.ros.messages import time_message, to_box, to_nanoseconds
 
 PERIOD = 33_333_333
@@ -119,6 +121,7 @@ def test_every_encoding_gives_the_track_of_bgr8(rig, scene):
             answer = rig.step(camera, ros_message(encode(scene.image(number))), (number + 1) * PERIOD, targets=1)
         assert is_on(answer.tracks[0], scene.box(8)), name
         ends[name] = to_box(answer.tracks[0].box)
+        assert rig.call(RemoveTarget, "remove_target", id="square").success
     assert ends["rgb8"] == ends["rgba8"] == ends["bgra8"] == ends["8UC3"] == ends["bgr8"]
     for name, box in ends.items():
         np.testing.assert_allclose(box.centre, ends["bgr8"].centre, atol=1, err_msg=name)
@@ -186,11 +189,61 @@ def test_jumps_in_time_give_no_stall_and_no_wild_velocity(rig, scene, jump):
         assert math.hypot(track.velocity_x, track.velocity_y) < 200, number  # the square moves at 56 px/s
 
 
+def test_stamps_a_nanosecond_apart_give_no_velocity(rig, scene):
+    rig.start()
+    camera = rig.camera()
+    rig.warm_up(camera, scene.message(0))
+    rig.step(camera, scene.message(0), 1)
+    assert rig.init(scene.box(0)).success
+    for number in range(1, 8):
+        (track,) = rig.step(camera, scene.message(number), 1 + number, targets=1).tracks
+        assert is_on(track, scene.box(number))
+        assert not track.has_velocity
+
+
+def test_a_repeated_message_is_diagnosed_and_its_tracks_are_lost(rig, scene):
+    rig.start(frame_timeout=0.3)
+    camera = rig.follow(scene)
+    status = rig.diagnosed("repeats a message", lambda: camera.send(scene.message(1), PERIOD))
+    assert status.level != DiagnosticStatus.OK
+    wait_for(lambda: camera.send(scene.message(1), PERIOD) and not is_tracking(rig.tracks[-1]), "LOST")
+
+
+@pytest.mark.parametrize("stamp", [None, 0])
+def test_a_frozen_picture_is_diagnosed_and_tracked(rig, scene, stamp):
+    rig.start()
+    camera = rig.follow(scene)
+    status = rig.diagnosed("frozen", lambda: rig.step(camera, scene.message(0), stamp))
+    assert status.level == DiagnosticStatus.WARN
+    assert is_tracking(rig.tracks[-1])
+
+
+@pytest.mark.parametrize(("lag", "words"), [(600, "s after their stamps"), (-600, "s before their stamps")])
+def test_stamps_far_from_their_arrival_are_diagnosed_and_tracked(rig, scene, lag, words):
+    rig.start()
+    camera, numbers = rig.follow(scene), itertools.count(1)
+    rig.diagnosed(words, lambda: rig.step(camera, scene.message(next(numbers)), time.time_ns() - lag * 10**9))
+    assert is_tracking(rig.tracks[-1])
+
+
+@pytest.mark.parametrize("stamps", ["an old bag's", "zero", "simulated"])
+def test_stamps_of_another_clock_are_not_called_late(rig, scene, stamps):
+    rig.start(use_sim_time=stamps == "simulated")
+    camera, clock = rig.camera().connect(), rig.sender.create_publisher(Clock, "/clock", 1)
+    start = {"an old bag's": 10**18, "zero": 0, "simulated": time.time_ns() - 600 * 10**9}[stamps]
+    for number in paced(itertools.count(), 20):
+        clock.publish(Clock(clock=time_message(start + number)))
+        camera.send(scene.message(number), start and start + number)
+        if sum(float(value(status, "input rate (Hz)")) > 0 for status in rig.diagnostics()) > 1:
+            break
+    assert not any("their stamps;" in status.message for status in rig.diagnostics())
+
+
 def test_in_a_flood_the_newest_frame_is_taken_and_drops_are_counted(rig, scene, monkeypatch):
     rig.start()
     camera = rig.follow(scene)
-    before, seen, begin = rig.counts(), len(rig.tracks), Tracker.begin
-    monkeypatch.setattr(Tracker, "begin", lambda *arguments: time.sleep(0.2) or begin(*arguments))
+    before, seen, advance = rig.counts(), len(rig.tracks), TrackSet.advance
+    monkeypatch.setattr(TrackSet, "advance", lambda *arguments: time.sleep(0.2) or advance(*arguments))
     stamps = [camera.send(scene.message(0)) for _ in paced(range(200), 100)]
     wait_for(lambda: to_nanoseconds(rig.tracks[-1].header.stamp) == stamps[-1], "an answer to the last frame")
     answered = len(rig.tracks) - seen

@@ -7,23 +7,19 @@ import sys
 from pathlib import Path
 
 import pytest
-from lifecycle_msgs.msg import Transition
-from lifecycle_msgs.srv import ChangeState, GetState
+from lifecycle_msgs.srv import GetState
 from node_rig import TRACKER, Program, is_on, is_tracking, wait_for
 from rcl_interfaces.srv import DescribeParameters, ListParameters, SetParameters
 from rclpy.parameter import Parameter
 
-from ssr_tracking_ros import SettingError, Tracker
+from ssr_tracking_ros import SettingError
 from ssr_tracking_ros.engine.presets import DEFAULT_PRESET
+from ssr_tracking_ros.engine.target import Target
 from ssr_tracking_ros.ros.settings import ENGINE_PREFIX, Configuration
 
 ROOT = Path(__file__).resolve().parents[2]
 SPECS = Configuration.from_parameters({}).parameters()
 ENGINE_NUMBER = next(spec for spec in SPECS if spec.name.startswith(ENGINE_PREFIX) and spec.type is float)
-
-
-def change(rig, transition):
-    return rig.call(ChangeState, "change_state", transition=Transition(id=transition)).success
 
 
 def set_parameter(rig, name, value):
@@ -34,24 +30,24 @@ def set_parameter(rig, name, value):
 def test_the_lifecycle_keeps_targets_while_inactive_and_refuses_impossible_transitions(rig, scene):
     rig.start(activate=False)
     assert "not active" in rig.init(scene.box(0)).message
-    assert not change(rig, Transition.TRANSITION_ACTIVATE)
-    assert change(rig, Transition.TRANSITION_CONFIGURE)
-    assert change(rig, Transition.TRANSITION_ACTIVATE)
+    assert not rig.change("ACTIVATE")
+    assert rig.change("CONFIGURE")
+    assert rig.change("ACTIVATE")
     camera = rig.follow(scene)
 
-    assert change(rig, Transition.TRANSITION_DEACTIVATE)
+    assert rig.change("DEACTIVATE")
     wait_for(lambda: not is_tracking(rig.tracks[-1]), "LOST")
     wait_for(lambda: not camera.publisher.get_subscription_count(), "the node to let go of the camera")
     rig.diagnosed("not active")
-    assert change(rig, Transition.TRANSITION_ACTIVATE)
+    assert rig.change("ACTIVATE")
     rig.warm_up(camera, scene.message(1))
     assert is_on(rig.tracks[-1].tracks[0], scene.box(1))
 
     for name in ("DEACTIVATE", "CLEANUP", "CONFIGURE", "ACTIVATE"):
-        assert change(rig, getattr(Transition, f"TRANSITION_{name}"))
+        assert rig.change(name)
     rig.warm_up(camera, scene.message(1))
     assert not rig.tracks[-1].tracks
-    assert change(rig, Transition.TRANSITION_ACTIVE_SHUTDOWN)
+    assert rig.change("ACTIVE_SHUTDOWN")
 
 
 def test_every_parameter_has_a_description_and_every_number_a_range(rig):
@@ -72,8 +68,8 @@ def test_parameters_are_validated_and_then_apply_live(rig, scene, monkeypatch):
         assert not result.successful, name
         assert result.reason, name
 
-    started, initialize = [], Tracker.initialize
-    monkeypatch.setattr(Tracker, "initialize", lambda self, *rest: started.append(self) or initialize(self, *rest))
+    started, initialize = [], Target.__init__
+    monkeypatch.setattr(Target, "__init__", lambda self, *rest: started.append(rest[0]) or initialize(self, *rest))
     wanted = (ENGINE_NUMBER.value + ENGINE_NUMBER.maximum) / 2
     assert set_parameter(rig, ENGINE_NUMBER.name, wanted).successful
     assert set_parameter(rig, "max_targets", 2).successful

@@ -1,16 +1,17 @@
 """What the node publishes beside the box: bearing, position, markers, pictures and detections."""
 
 import math
+import threading
 import time
 
 import numpy as np
 import pytest
 from geometry_msgs.msg import PointStamped
 from image_samples import raw, ros_message
-from node_rig import FRAME_ID, wait_for
+from node_rig import FRAME_ID, Orbits, is_tracking, wait_for
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.serialization import deserialize_message, serialize_message
-from sensor_msgs.msg import CameraInfo, Image
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from ssr_tracking_ros.msg import Track, TrackArray
 from ssr_tracking_ros.srv import RemoveTarget
 from std_msgs.msg import Header
@@ -20,6 +21,8 @@ from ssr_tracking_ros import Box, MdpState, Result, Status
 from ssr_tracking_ros.drawing import STATE_COLOURS
 from ssr_tracking_ros.media.encodings import ImageDecoder
 from ssr_tracking_ros.ros import outputs
+from ssr_tracking_ros.ros.diagnostics import Diagnostics
+from ssr_tracking_ros.ros.locator import Locator
 from ssr_tracking_ros.ros.messages import time_message, track_array_message, track_message
 
 FOCAL = 300.0
@@ -68,7 +71,7 @@ def test_bearing_position_and_markers_agree_with_the_scene(rig, scene):
     assert 0 < left.elevation == pytest.approx(math.atan2(-y, math.hypot(x, 1)), abs=0.01)
     assert (left.position.x, left.position.y, left.position.z) == pytest.approx((1.5 * x, 1.5 * y, 1.5), abs=0.02)
     assert right.position.z == pytest.approx(2.0)
-    assert {(point.header.frame_id, round(point.point.z, 3)) for point in points} == {(FRAME_ID, 1.5)}
+    assert {(point.header.frame_id, round(point.point.z, 3)) for point in points} == {(FRAME_ID, 2.0)}
 
     shown = wait_for(lambda: len(markers[-1].markers) == 7 and markers[-1].markers, "markers with positions")
     assert shown[0].action == Marker.DELETEALL
@@ -109,8 +112,63 @@ def test_pictures_are_drawn_only_for_a_subscriber_in_the_mdp_states_colour(rig, 
     assert not drawn
     pictures = rig.listen(Image, f"ssr_tracker/debug/{topic}")
     rig.until(camera, scene.message(0), lambda _: pictures, "a picture")
-    (track,) = next(answer.tracks for answer in reversed(rig.tracks) if answer.header == pictures[0].header)
-    assert (ImageDecoder().decode(pictures[0]) == STATE_COLOURS[MdpState(track.mdp_state)]).all(axis=2).sum() > 50
+    answer = rig.step(camera, scene.message(0))
+    wait_for(lambda: pictures[-1].header == answer.header, "the picture of that frame")
+    (track,) = answer.tracks
+    assert (ImageDecoder().decode(pictures[-1]) == STATE_COLOURS[MdpState(track.mdp_state)]).all(axis=2).sum() > 50
+
+
+def test_the_compressed_picture_is_limited_in_size_and_rate_and_ends_on_the_newest_frame(rig):
+    scene = Orbits(640, 480)
+    rig.start(debug_jpeg_size=200, debug_jpeg_rate=2.0)
+    camera = rig.follow(scene)
+    started, pictures = time.monotonic(), rig.listen(CompressedImage, "ssr_tracker/debug/image/compressed")
+    wait_for(lambda: pictures, "the latest picture, although no frame follows")
+    for number in range(1, 30):
+        answer = rig.step(camera, scene.message(number))
+    wait_for(lambda: pictures[-1].header == answer.header, "the picture of the last frame")
+    assert len(pictures) <= 1 + 2 * (time.monotonic() - started)
+    assert ImageDecoder().decode(pictures[-1]).shape == (150, 200, 3)
+
+
+def test_a_picture_that_hangs_or_fails_delays_no_other_topic(rig, scene, monkeypatch):
+    entered, gate = threading.Event(), threading.Event()
+    monkeypatch.setattr(outputs, "draw_responses", lambda _: entered.set() or (gate.wait(60) and 1 / 0))
+    rig.start()
+    camera = rig.follow(scene)
+    _, pictures = (rig.listen(Image, f"ssr_tracker/debug/{topic}") for topic in ("response", "image"))
+    assert entered.wait(30)
+    answer = rig.step(camera, scene.message(1))
+    wait_for(lambda: pictures and pictures[-1].header == answer.header, "the other picture")
+    gate.set()
+    rig.diagnosed("~/debug/response failed: ZeroDivisionError", lambda: rig.step(camera, scene.message(1)))
+    assert all(is_tracking(each) for each in rig.tracks if each.tracks)
+
+
+def test_a_failure_in_an_optional_input_or_in_the_diagnostics_stops_no_track(rig, scene, monkeypatch, capfd):
+    monkeypatch.setattr(Locator, "add_depth", lambda *_: 1 / 0)
+    rig.start()
+    step = with_depth(rig, scene, rig.follow(scene))
+    rig.diagnosed("depth could not be taken", step)
+    monkeypatch.setattr(Diagnostics, "publish", lambda *_: 1 / 0)
+    wait_for(lambda: "diagnostics failed" in capfd.readouterr().err, "the failure in the log")
+    assert is_tracking(step())
+
+
+def test_cleanup_forgets_the_calibration_and_does_not_start_the_initial_box_again(rig, scene):
+    rig.start(initial_box="{},{},{},{}".format(*scene.box(0)))
+    camera, calibration = rig.camera(), rig.camera("camera_info", CameraInfo)
+    rig.warm_up(camera, scene.message(0))
+    info = CameraInfo(width=320, height=240, k=[FOCAL, 0.0, 159.5, 0.0, FOCAL, 119.5, 0.0, 0.0, 1.0])
+    wait_for(
+        lambda: calibration.send(info) and rig.step(camera, scene.message(0), targets=1).tracks[0].has_bearing,
+        "a bearing",
+    )
+    assert all(rig.change(name) for name in ("DEACTIVATE", "CLEANUP", "CONFIGURE", "ACTIVATE"))
+    rig.warm_up(camera, scene.message(0))
+    assert rig.init(scene.box(0, 1), "cup").success
+    (track,) = rig.step(camera, scene.message(0), targets=1).tracks
+    assert (track.id, track.has_bearing) == ("cup", False)
 
 
 def test_detections_are_the_visible_targets(rig, scene):

@@ -5,13 +5,20 @@ import threading
 
 import numpy as np
 import pytest
-from node_rig import FRAME_ID, is_on, is_tracking, paced, wait_for
+import rclpy
+from node_rig import FRAME_ID, is_on, spinning, texture, wait_for
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.task import Future
 from ssr_tracking_ros.msg import Track
-from ssr_tracking_ros.srv import HoldFrame, RemoveTarget
+from ssr_tracking_ros.srv import HoldFrame, InitTarget, RemoveTarget
 from std_msgs.msg import Header
 
-from ssr_tracking_ros import Tracker
-from ssr_tracking_ros.ros.messages import image_message, to_nanoseconds
+from ssr_tracking_ros.engine.target import Target
+from ssr_tracking_ros.media.encodings import ImageDecoder
+from ssr_tracking_ros.ros.client import TrackerClient
+from ssr_tracking_ros.ros.messages import box_message, image_message, to_nanoseconds
+from ssr_tracking_ros.ros.pipeline import Pipeline
+from ssr_tracking_ros.ros.services import HELD_IMAGE_BYTES
 
 PERIOD = 33_333_333
 
@@ -22,10 +29,10 @@ def ids(answer):
 
 @pytest.fixture
 def slow_start(monkeypatch):
-    """While the event is clear, a tracker's `initialize` does not return."""
-    gate, initialize = threading.Event(), Tracker.initialize
+    """While the event is clear, no target finishes starting."""
+    gate, initialize = threading.Event(), Target.__init__
     gate.set()
-    monkeypatch.setattr(Tracker, "initialize", lambda *arguments: gate.wait(30) and initialize(*arguments))
+    monkeypatch.setattr(Target, "__init__", lambda *arguments: gate.wait(30) and initialize(*arguments))
     yield gate
     gate.set()
 
@@ -62,7 +69,6 @@ def test_bad_requests_are_refused_with_the_reason_and_lose_no_track(rig, scene):
         "older than the buffer": rig.init(scene.box(0), "1", stamp=5),
         "no image has the stamp": rig.init(scene.box(0), "1", stamp=2**31 * 10**9 - 1),
         "max_targets": rig.init(scene.box(0, 1)),
-        "printable": rig.init(scene.box(0), "a\nb"),
         "the targets are: '1'": rig.call(RemoveTarget, "remove_target", id="cup"),
     }
     for reason, response in refusals.items():
@@ -75,7 +81,7 @@ def test_several_targets_are_replaced_and_removed_by_id(rig, scene):
     rig.start()
     camera = rig.follow(scene, targets=3)
     assert "replaced" in rig.init(scene.box(0, 3), "2").message
-    rig.step(camera, scene.message(0), targets=3)
+    rig.until(camera, scene.message(0), lambda answer: is_on(answer.tracks[1], scene.box(0, 3)), "the replacement")
     assert rig.call(RemoveTarget, "remove_target", id="1").success
     for number in range(1, 10):
         answer = rig.step(camera, scene.message(number))
@@ -108,7 +114,7 @@ def test_a_box_applies_to_the_frame_that_its_stamp_names(rig, scene):
 
 
 def test_a_box_that_overtakes_its_image_waits_for_it(rig, scene, monkeypatch):
-    monkeypatch.setattr("ssr_tracking_ros.ros.node.IMAGE_WAIT", 20.0)
+    monkeypatch.setattr("ssr_tracking_ros.ros.services.IMAGE_WAIT", 20.0)
     rig.start()
     camera = rig.camera()
     stamp = rig.warm_up(camera, scene.message(0)) + PERIOD
@@ -117,24 +123,6 @@ def test_a_box_that_overtakes_its_image_waits_for_it(rig, scene, monkeypatch):
     for number in range(46, 60):
         answer = rig.step(camera, scene.message(number), targets=1)
     assert is_on(answer.tracks[0], scene.box(59))
-
-
-def test_each_frame_is_answered_once_with_the_first_target_although_it_was_still_starting(
-    rig, scene, slow_start, monkeypatch
-):
-    monkeypatch.setattr("ssr_tracking_ros.ros.pipeline.FIRST_TARGET_PATIENCE", 30.0)
-    monkeypatch.setattr("ssr_tracking_ros.ros.pipeline.BACKLOG_SECONDS", 30.0)
-    rig.start(buffer_seconds=30)
-    camera = rig.camera()
-    rig.warm_up(camera, scene.message(0))
-    slow_start.clear()
-    rig.init(scene.box(0))
-    seen, stamps = len(rig.tracks), [camera.send(scene.message(number)) for number in paced(range(1, 6), 4)]
-    slow_start.set()
-    wait_for(lambda: len(rig.tracks) >= seen + 5, "five answers")
-    assert [(to_nanoseconds(each.header.stamp), ids(each)) for each in rig.tracks[seen:]] == [
-        (s, ["1"]) for s in stamps
-    ]
 
 
 def test_a_held_frame_outlasts_the_buffer(rig, scene):
@@ -172,18 +160,43 @@ def test_initial_boxes_start_on_the_first_image_and_a_bad_one_is_diagnosed(rig, 
     assert "outside the 320x240 image" in rig.diagnosed("initial_box").message
 
 
-def test_a_tracker_that_fails_is_lost_and_the_others_go_on(rig, scene, monkeypatch):
+def test_twenty_calls_at_once_are_all_answered(rig, scene):
+    node = rig.start(max_targets=4)
+    rig.warm_up(rig.camera(), scene.message(0))
+    client, busy = rig.client(InitTarget, "init_target"), threading.Event()
+    node.executor.create_task(busy.wait, 30)
+    replies = [client.call_async(InitTarget.Request(box=box_message(scene.box(0, n % 4)))) for n in range(20)]
+    busy.set()
+    wait_for(lambda: all(reply.done() for reply in replies), "20 replies")
+    assert [reply.result().id for reply in replies if reply.result().success] == ["1", "2", "3", "4"]
+
+
+def test_a_client_survives_a_lost_reply_and_starts_its_target_once(rig, scene, monkeypatch):
+    """A service that is still discovering a client drops the reply; here the first one is withheld instead."""
     rig.start()
-    camera = rig.follow(scene, targets=2)
-    begin, victims = Tracker.update, []
+    camera = rig.camera()
+    rig.warm_up(camera, scene.message(0))
+    requests, init_target, second = [], Pipeline.init_target, threading.Event()
+    monkeypatch.setattr(Pipeline, "init_target", lambda *given: requests.append(given) or init_target(*given))
+    silent = rig.enter_context(spinning(rclpy.create_node("silent", namespace=rig.namespace)))
 
-    def failing(tracker, *arguments):
-        victims.append(tracker)
-        return 1 / 0 if tracker is victims[0] else begin(tracker, *arguments)
+    async def relay(request, _):
+        if not second.is_set():
+            second.set()
+            await Future()
+        return await forward.call_async(request)
 
-    with monkeypatch.context() as patch:
-        patch.setattr(Tracker, "update", failing)
-        statuses = [track.status for track in rig.step(camera, scene.message(1)).tracks]
-    assert sorted(statuses) == [Track.LOST, Track.TRACKING]
-    assert is_tracking(rig.step(camera, scene.message(2)), 2)
-    assert "ZeroDivisionError" in rig.diagnosed("reported LOST").message
+    forward = rig.client(InitTarget, "init_target")
+    silent.create_service(InitTarget, "~/init_target", relay, callback_group=ReentrantCallbackGroup())
+    silent.create_timer(0.05, lambda: None)  # wakes the relay
+    with TrackerClient(f"{rig.namespace}/silent", 60) as client:
+        assert client.call(InitTarget, "init_target", box=box_message(scene.box(0))).id == "1"
+    assert [box for _, _, box, *_ in requests if box.width] == [scene.box(0)]
+
+
+def test_a_held_frame_keeps_its_size_in_pixels_but_not_in_bytes(rig):
+    rig.start()
+    rig.warm_up(rig.camera(), image_message(Header(), texture(0, 1280, 720, 8)))
+    held = rig.call(HoldFrame, "hold_frame").image
+    assert ImageDecoder().decode(held).shape == (720, 1280, 3)
+    assert len(held.data) <= HELD_IMAGE_BYTES

@@ -1,0 +1,81 @@
+"""The services for targets. Requests are handled in order on a thread of their own, so images never wait for one."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.node import Node
+from rclpy.qos import QoSProfile
+from rclpy.task import Future
+
+from ssr_tracking_ros.srv import HoldFrame, InitTarget, RemoveTarget
+
+from ..engine.errors import TrackerError
+from .messages import jpeg_message, to_box, to_nanoseconds
+from .pipeline import Pipeline
+
+IMAGE_WAIT = 0.2
+"""Seconds that a request waits for the image of its stamp, which is larger and may arrive after it."""
+QUEUE_DEPTH = 1000
+"""Requests that may wait. DDS silently discards the oldest beyond it."""
+HELD_IMAGE_BYTES = 150_000
+"""A reply leaves through the socket of `~/tracks`, and must not fill its buffer."""
+
+Handler = Callable[[Pipeline, Any, Any, float], str]
+"""From a request, its response to fill in, and when it arrived, to the message for a success."""
+
+
+def serve(node: Node, active_pipeline: Callable[[], Pipeline | None]) -> None:
+    thread = ThreadPoolExecutor(1, "requests")
+
+    def respond(handle: Handler, request: Any, response: Any, arrived: float) -> None:
+        try:
+            if not (pipeline := active_pipeline()):
+                raise TrackerError("the node is not active; activate it with 'ros2 lifecycle set'")
+            response.message = handle(pipeline, request, response, arrived)
+            response.success = True
+        except Exception as error:
+            response.message = str(error) if isinstance(error, TrackerError) else repr(error)
+
+    def add(service_type: type, name: str, handle: Handler) -> None:
+        async def callback(request: Any, response: Any) -> Any:
+            executor: Any = node.executor
+            done = Future(executor=executor)
+            job = thread.submit(respond, handle, request, response, time.monotonic())
+            job.add_done_callback(done.set_result)
+            job.add_done_callback(lambda _: executor.wake())
+            await done
+            return response
+
+        qos = QoSProfile(depth=QUEUE_DEPTH)
+        node.create_service(service_type, name, callback, qos_profile=qos, callback_group=ReentrantCallbackGroup())
+
+    add(InitTarget, "~/init_target", _init_target)
+    add(RemoveTarget, "~/remove_target", _remove_target)
+    add(HoldFrame, "~/hold_frame", _hold_frame)
+
+
+def _init_target(pipeline: Pipeline, request: InitTarget.Request, response: InitTarget.Response, arrived: float) -> str:
+    stamp = to_nanoseconds(request.stamp)
+    while stamp and pipeline.queue.is_yet_to_come(stamp) and time.monotonic() < arrived + IMAGE_WAIT:
+        time.sleep(0.002)
+    response.id, done = pipeline.init_target(request.id, to_box(request.box), stamp, request.keep_memory)
+    return f"{done} target {response.id!r}"
+
+
+def _remove_target(pipeline: Pipeline, request: RemoveTarget.Request, *_: object) -> str:
+    pipeline.tracks.remove(request.id)
+    return f"removed target {request.id!r}"
+
+
+def _hold_frame(pipeline: Pipeline, request: HoldFrame.Request, response: HoldFrame.Response, *_: object) -> str:
+    frame, image = pipeline.hold_frame()
+    for quality in (95, 80, 50, 25, 10):
+        response.image = jpeg_message(frame.message.header, image, quality)
+        if len(response.image.data) <= HELD_IMAGE_BYTES:
+            break
+    return f"holding the image stamped {frame.timestamp:.3f}"

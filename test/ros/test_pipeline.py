@@ -1,0 +1,270 @@
+"""The queue and the watchdog, with a fake clock and no DDS."""
+
+from types import SimpleNamespace
+
+import cv2
+import numpy as np
+import pytest
+from image_samples import raw
+from std_msgs.msg import Header
+
+from ssr_tracking_ros import Status, TrackerError, TrackSet
+from ssr_tracking_ros.engine.geometry import overlap
+from ssr_tracking_ros.ros.messages import time_message
+from ssr_tracking_ros.ros.pipeline import Pipeline
+from ssr_tracking_ros.ros.problems import Problems
+from ssr_tracking_ros.ros.settings import Configuration
+
+PERIOD = 33_333_333
+TRACKING, LOST = Status.TRACKING, Status.LOST
+
+
+class Bench:
+    def __init__(self, scene, **parameters):
+        self.scene, self.now, self.jobs, self.answers, self.log = scene, 0.0, [], [], []
+        self.refuses = lambda answer: False
+        configuration = Configuration.from_parameters({"tracker": "eco-hc", **parameters})
+        problems = Problems(SimpleNamespace(warning=self.log.append, error=self.log.append))
+        boxes = configuration.node.initial_boxes()
+        self.pipeline = Pipeline(configuration, boxes, self._publish, problems, self.jobs.append, lambda: self.now)
+        self.queue = self.pipeline.queue
+
+    def _publish(self, answer):
+        if self.refuses(answer):
+            raise RuntimeError("refused")
+        self.answers.append(answer)
+
+    def add(self, number, stamp=None, frame_id="camera", image=None, encoding="bgr8", elsewhere=0):
+        self.now += 1 / 30
+        message = raw(self.scene.image(number) if image is None else image, encoding)
+        stamp = (number + 1) * PERIOD if stamp is None else stamp
+        message.header = Header(stamp=time_message(stamp), frame_id=frame_id)
+        self.pipeline.add_frame(message, elsewhere)
+
+    def run(self, seconds=0.0, starts=True):
+        """The statuses in the last answer, once all that is due is done."""
+        self.now += seconds
+        while starts and self.jobs:
+            self.jobs.pop(0)()
+        while self.pipeline.step():
+            pass
+        return [report.result.status for report in self.answers[-1].reports]
+
+    def show(self, number, starts=True, **options):
+        self.add(number, **options)
+        return self.run(starts=starts)
+
+    def init(self, target, target_id="", number=0, stamp=0, keep_memory=False):
+        return self.pipeline.init_target(target_id, self.scene.box(number, target), stamp, keep_memory)[1]
+
+    def follow(self, targets=1):
+        self.show(0)
+        for target in range(targets):
+            self.init(target)
+        assert self.show(1) == [TRACKING] * targets
+        return self
+
+    def followed(self):
+        return [report.id for report in self.answers[-1].reports if self.pipeline.is_followed(report)]
+
+    def logged(self, words):
+        return any(words in line for line in self.log)
+
+
+def test_when_frames_stop_every_track_is_lost_once(scene):
+    bench = Bench(scene).follow()
+    assert bench.run(0.49) == [TRACKING]
+    assert bench.run(0.02) == [LOST]
+    told = len(bench.answers)
+    bench.run(100)
+    bench.pipeline.stop()
+    assert len(bench.answers) == told
+    assert bench.show(2) == [TRACKING]
+
+
+@pytest.mark.parametrize("cycle", [[3], [2, 3], [0, 1, 2, 3]])
+def test_repeated_messages_are_no_new_frames(scene, cycle):
+    bench = Bench(scene).follow()
+    bench.show(2)
+    bench.show(3)
+    told = len(bench.answers)
+    for number in cycle * 20:
+        statuses = bench.show(number)
+    assert (statuses, len(bench.answers)) == ([LOST], told + 1)
+    assert bench.logged("repeats a message")
+    assert bench.show(4) == [TRACKING]
+
+
+@pytest.mark.parametrize("stamp", [0, PERIOD])
+def test_new_pixels_under_one_stamp_are_new_frames(scene, stamp):
+    bench = Bench(scene).follow()
+    assert all(bench.show(number, stamp=stamp) == [TRACKING] for number in range(2, 25))
+    assert not bench.queue.is_frozen()
+
+
+def test_a_picture_is_frozen_only_while_it_never_changes(scene):
+    bench = Bench(scene)
+    for number in range(40):  # a simulator that publishes faster than it renders
+        bench.add(number, image=scene.image(number // 4))
+    assert not bench.queue.is_frozen()
+    for number in range(40, 80):
+        bench.add(number, image=scene.image(10))
+    assert bench.queue.is_frozen()
+
+
+def test_the_first_camera_keeps_the_topic_while_it_lives(scene):
+    bench = Bench(scene).follow()
+    for number in range(2, 25):
+        bench.add(number + 45, frame_id="rear")
+        assert bench.show(number) == [TRACKING]
+    assert {answer.frame.message.header.frame_id for answer in bench.answers} == {"camera"}
+    assert bench.logged("ignoring 'rear'")
+    for number in range(70, 90):
+        bench.show(number, frame_id="rear")
+    last_of_first = [answer for answer in bench.answers if answer.frame.message.header.frame_id == "camera"][-1]
+    assert last_of_first.reports[0].result.status is LOST
+    assert bench.answers[-1].frame.message.header.frame_id == "rear"
+    with pytest.raises(TrackerError, match="older than the buffer"):
+        bench.init(1, stamp=25 * PERIOD)
+
+
+def test_no_request_revives_a_track_after_the_camera_died(scene):
+    bench = Bench(scene).follow(2)
+    bench.run(1)
+    told = len(bench.answers)
+    bench.pipeline.tracks.remove("1")
+    assert bench.run() == [LOST]
+    bench.init(1, "2", 1, keep_memory=True)
+    assert bench.run() == [LOST]
+    bench.init(2, number=1)
+    assert bench.run() == [LOST, LOST]
+    assert {report.result.status for answer in bench.answers[told:] for report in answer.reports} == {LOST}
+    assert bench.show(2) == [TRACKING, TRACKING]
+
+
+def test_changes_during_a_short_pause_are_shown_on_the_last_frame(scene):
+    bench = Bench(scene).follow(2)
+    bench.pipeline.tracks.remove("1")
+    assert bench.run(0.2) == [TRACKING]
+    assert bench.answers[-1].frame is bench.answers[-2].frame
+
+
+@pytest.mark.parametrize("cause", ["a sighting", "the frame"])
+def test_if_tracks_cannot_be_sent_lost_is(scene, cause):
+    bench = Bench(scene).follow()
+    bench.refuses = {
+        "a sighting": lambda answer: answer.reports[0].result.status is TRACKING,
+        "the frame": lambda answer: answer.frame.index == 2,
+    }[cause]
+    assert bench.show(2) == [LOST]
+    assert bench.logged("tracks could not be sent")
+    bench.refuses = lambda answer: False
+    assert bench.show(3) == [TRACKING]
+
+
+def test_lost_is_sent_as_soon_as_anything_can_be(scene):
+    bench = Bench(scene).follow()
+    bench.refuses = lambda answer: True
+    bench.show(2)
+    bench.refuses = lambda answer: False
+    assert bench.run(1) == [LOST]
+
+
+def test_a_failure_of_the_whole_step_is_lost_too(scene, monkeypatch):
+    bench = Bench(scene).follow()
+    monkeypatch.setattr(TrackSet, "advance", lambda *_: 1 / 0)
+    assert bench.show(2) == [LOST]
+    assert bench.logged("ZeroDivisionError")
+
+
+def test_a_correction_after_the_image_changed_shape_replaces_the_target(scene):
+    bench = Bench(scene).follow()
+    assert bench.show(2, image=scene.image(2)[:, :240]) == [LOST]
+    assert bench.init(0, "1", 2, keep_memory=True) == "replaced"
+    assert bench.show(3, image=scene.image(3)[:, :240]) == [TRACKING]
+
+
+@pytest.mark.parametrize("keep_memory", [False, True])
+def test_an_image_too_small_to_track_in_is_refused(scene, keep_memory):
+    bench = Bench(scene).follow()
+    bench.show(2, image=scene.image(2)[:12, :12])
+    with pytest.raises(TrackerError, match="12x12"):
+        bench.pipeline.init_target("1", (2, 2, 8, 8), 0, keep_memory)
+
+
+def test_position_is_of_the_target_last_asked_for_and_never_passes_to_another(scene):
+    bench = Bench(scene).follow(3)
+    assert bench.followed() == ["3"]
+    bench.init(0, "1", 1, keep_memory=True)
+    bench.show(2)
+    assert bench.followed() == ["3"]
+    bench.init(3, "2", 2)
+    bench.show(3, starts=False)
+    assert bench.followed() == []  # the old target 2 is still running, and nobody asked for it
+    bench.show(4)
+    assert bench.followed() == ["2"]
+    bench.pipeline.tracks.remove("2")
+    bench.show(5)
+    assert bench.followed() == []
+    bench.pipeline.configure(bench.pipeline.configuration.changed({"position_target": "1"}))
+    assert bench.followed() == ["1"]
+
+
+def test_frames_wait_for_the_first_target_but_not_for_long(scene):
+    bench = Bench(scene)
+    bench.show(0)
+    bench.init(0)
+    for number in range(1, 6):
+        bench.show(number, starts=False)
+    bench.run()
+    assert [len(answer.reports) for answer in bench.answers] == [0, 1, 1, 1, 1, 1]
+
+    bench.pipeline.tracks.remove("1")
+    bench.init(0, number=5)
+    for number in range(6, 46):
+        bench.show(number, starts=False)
+    assert len(bench.answers) > 6
+    assert bench.show(46) == [TRACKING]
+    assert overlap(bench.answers[-1].reports[0].result.box, scene.box(46)) > 0.6
+
+
+@pytest.mark.parametrize(("cost", "taken"), [(0.001, 0), (0.024, 14), (0.1, 19)])
+def test_only_a_worker_that_keeps_up_works_off_a_backlog(scene, cost, taken):
+    bench = Bench(scene)
+    for number in range(20):
+        bench.add(number)
+    assert bench.queue.take(cost).index == taken
+    bench.queue.clear()
+    assert bench.queue.counts.dropped == 19
+    bench.add(20)
+    assert (bench.queue.take(cost).index, bench.queue.counts.dropped) == (20, 19)
+
+
+def test_the_other_buffers_count_against_buffer_megabytes(scene):
+    bench = Bench(scene, buffer_megabytes=3)
+    for number in range(20):
+        bench.add(number, elsewhere=2_000_000)
+    assert len(bench.queue.history.captures) == 1_000_000 // scene.image(0).nbytes
+
+
+def test_catching_up_does_not_move_the_contrast_window(scene):
+    def play(bench, late_box):
+        for number in range(21):
+            if number == 20 and late_box:
+                bench.init(0, stamp=PERIOD)
+            grey = cv2.cvtColor(scene.image(number), cv2.COLOR_BGR2GRAY)
+            bench.show(number, image=(7000 + 20 * number + 4.0 * grey).astype(np.uint16), encoding="mono16")
+        return bench.answers[-1]
+
+    caught_up, undisturbed = play(Bench(scene), True), play(Bench(scene), False)
+    assert caught_up.reports
+    np.testing.assert_array_equal(caught_up.image, undisturbed.image)
+
+
+def test_missing_frames_are_judged_by_the_stamps(scene):
+    for keep, missing in ((4, 0), (2, 0.5)):
+        bench = Bench(scene)
+        for number in range(100):
+            if number % 4 < keep:
+                bench.add(number)
+        assert bench.queue.share_missing() == pytest.approx(missing, abs=0.03)

@@ -86,9 +86,8 @@ class BuildWithCmake(build_ext):
         # The kernels go beside their sources. The interfaces go into site-packages, where __init__.py finds them.
         kernels = [pair for pair in generated_python() if pair[1].parent == KERNELS]
         interfaces = [pair for pair in generated_python() if pair not in kernels]
-        for module in (ROOT / KERNELS).glob("*.so"):
-            if not module.with_name(module.name.split(".")[0] + ".pyx").exists():
-                module.unlink()
+        for module in (ROOT / KERNELS).glob("*.so"):  # also those of deleted sources, and of other Pythons
+            module.unlink()
         copy_all(self, kernels, ROOT)
         copy_all(self, interfaces, self.get_finalized_command("install").install_lib)
         self.run_command("install_data")  # setuptools skips it for editable wheels

@@ -12,9 +12,12 @@ if(no_cython)
 endif()
 
 set(directives language_level=3,boundscheck=False,wraparound=False,initializedcheck=False,cdivision=True)
+set(cython -m cython)
 if(cython_version VERSION_GREATER_EQUAL 3)
   # Ubuntu 22.04's Cython cannot parse `noexcept`, without which Cython 3 takes the GIL after each call of a loop.
+  # This directive stands in for it, and the warning level hides a line about that for each function.
   string(APPEND directives ,legacy_implicit_noexcept=True)
+  set(cython -c "from Cython.Compiler import Errors, Main\; Errors.LEVEL = 3\; Main.setuptools_main()")
 endif()
 
 # Sums may be reordered, so that they vectorise. Not -ffast-math: it would drop the guards against NaN, and
@@ -45,7 +48,7 @@ foreach(module IN LISTS modules)
   file(CONFIGURE OUTPUT ${name}.inputs CONTENT "${shared}${hash}\n")
   add_custom_command(OUTPUT ${name}.c
     COMMAND "${CMAKE_COMMAND}" -E rm -f ${name}.c
-    COMMAND "${Python3_EXECUTABLE}" -m cython -X ${directives} "${module}" -o "${CMAKE_CURRENT_BINARY_DIR}/${name}.c"
+    COMMAND "${Python3_EXECUTABLE}" ${cython} -X ${directives} "${module}" -o "${CMAKE_CURRENT_BINARY_DIR}/${name}.c"
     DEPENDS "${CMAKE_CURRENT_BINARY_DIR}/${name}.inputs"
     VERBATIM)
   Python3_add_library(kernel_${name} MODULE WITH_SOABI ${name}.c)

@@ -87,7 +87,8 @@ cdef vectorised _differentiate(
         dxx -= u * u * real
         dxy -= u * v * real
         dyy -= v * v * real
-    out[0] = Derivatives(value - (2 - sqrt(2)) * score[0, 0], dx, dy, dxx, dxy, dyy)
+    out.value = value - (2 - sqrt(2)) * score[0, 0]
+    out.x, out.y, out.xx, out.xy, out.yy = dx, dy, dxx, dxy, dyy
 
 
 def apce(values):

@@ -26,3 +26,16 @@ def test_type_checkers_see_the_names_that_exist():
     }
     with pytest.raises(AttributeError, match="create_traker"):
         _ = ssr_tracking_ros.create_traker
+
+
+@pytest.mark.parametrize("missing", ["skimage", "sklearn"])
+def test_only_wmil_dcf_needs_the_scikits_and_it_says_so(missing):
+    program = f"""
+import sys
+sys.modules["{missing}"] = None
+import ssr_tracking_ros.cli.main, ssr_tracking_ros.ros.main
+ssr_tracking_ros.create_tracker()
+ssr_tracking_ros.create_tracker("wmil-dcf")
+"""
+    error = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stderr.splitlines()[-1]
+    assert "TrackerError: wmil-dcf needs" in error and missing in error

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from .errors import TrackerError
 from .features.blocks import cnn_features, colour_features, grey_features, hog_features, pixel_features
 from .features.cnn import CnnSettings, load_backbone
 from .filters.correlation import CorrelationFilter, Design
@@ -141,8 +142,13 @@ def create_tracker(preset: str = DEFAULT_PRESET, /, **settings: object) -> Track
 
 def _starter(preset: str, settings: Any) -> Callable[[ImageView, Box], Method]:
     if isinstance(settings, WmilSettings):
-        from .wmil.method import wmil_starter  # scikit-image is slow to import, and no other preset needs it
-
+        try:
+            from .wmil.method import wmil_starter
+        except ModuleNotFoundError as error:
+            raise TrackerError(
+                f"wmil-dcf needs scikit-image and scikit-learn, and {error.name} is not installed: on a robot, run "
+                'apt install python3-skimage python3-sklearn; otherwise pip install ".[deep]" in the checkout'
+            ) from error
         return wmil_starter(settings)
     make = _FILTER_PRESETS[preset][1](settings)
     if isinstance(settings, SsrSettings):

@@ -1,9 +1,13 @@
-"""Superpixels and their Haar-like features, against sums taken pixel by pixel."""
+"""Superpixels and their Haar-like features, against sums taken pixel by pixel; and their clusters.
+
+This is all that uses scikit-image and scikit-learn. CI also runs it on Python 3.9, for Ubuntu 22.04's versions of them.
+"""
 
 import numpy as np
 import pytest
 
 from ssr_tracking_ros.engine.features.superpixels import RECTANGLE_WEIGHTS, RECTANGLES, haar_features, superpixels
+from ssr_tracking_ros.engine.wmil.appearance import Appearance, spread_seeds
 
 
 def test_templates_have_two_to_four_rectangles():
@@ -37,3 +41,23 @@ def test_superpixels_follow_an_edge_and_black_is_one_from_white(channels):
 def test_a_flat_patch_has_equal_features():
     features = superpixels(np.full((3, 44, 44), 90, np.float32)).features
     assert np.ptp(features, axis=0).max() < 1e-6
+
+
+def test_superpixels_follow_an_edge_in_the_dark():
+    rows, columns = np.indices((44, 44))
+    disc = np.hypot(rows - 20, columns - 23) < 13
+    labels = superpixels(np.array([2 + 6 * disc], np.float32)).labels.ravel()
+    assert set(np.bincount(labels, disc.ravel()) / np.bincount(labels)) == {0, 1}
+
+
+def test_seeds_reach_every_cluster_however_small():
+    corners = np.repeat(np.eye(4), (200, 50, 3, 1), 0)
+    seeds = spread_seeds(corners + np.random.default_rng(0).normal(0, 0.005, corners.shape), 4)
+    assert sorted(seeds.argmax(1)) == [0, 1, 2, 3]
+
+
+def test_clusters_tell_the_target_from_its_surroundings():
+    inside = np.pad(np.ones((20, 20), bool), 12)
+    patch = np.where(inside, np.reshape([30, 40, 220], (3, 1, 1)), 120).astype(np.float32)
+    confidence = Appearance([superpixels(patch)], inside).confidence_map(superpixels(patch))
+    assert confidence[inside].mean() > 0.8 and confidence[~inside].mean() < -0.8

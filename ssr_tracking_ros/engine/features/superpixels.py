@@ -45,7 +45,8 @@ def superpixels(patch: np.ndarray) -> Superpixels:
     bgr = np.broadcast_to(patch, (3, *patch.shape[1:])).transpose(1, 2, 0)
     lab = cv2.cvtColor(np.ascontiguousarray(bgr / np.float32(255)), cv2.COLOR_BGR2Lab) / _LAB_UNIT
     count = lab.shape[0] * lab.shape[1] // _SPACING**2
-    found = slic(lab, count, _COMPACTNESS, _ITERATIONS, convert2lab=False, enforce_connectivity=False, start_label=0)
+    unit = (lab - lab.min()) / (np.ptp(lab) or 1)  # as scikit-image does itself, but not in Ubuntu 22.04's version
+    found = slic(unit, count, _COMPACTNESS, _ITERATIONS, convert2lab=False, enforce_connectivity=False, start_label=0)
     labels = (np.cumsum(np.bincount(found.ravel()) > 0) - 1)[found]
     return Superpixels(labels, haar_features(lab, labels))
 

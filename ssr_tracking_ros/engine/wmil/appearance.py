@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from scipy.spatial.distance import cdist
-from sklearn.cluster import MeanShift, kmeans_plusplus
+from sklearn.cluster import MeanShift
 
 from ..features.superpixels import Superpixels
 
@@ -18,13 +18,28 @@ _KEPT = 0.8
 """The share of the clusters' areas that survives an update."""
 
 
+def spread_seeds(points: np.ndarray, count: int) -> np.ndarray:
+    """Greedy k-means++. Ubuntu 22.04's scikit-learn does not offer it on its own."""
+    random, trials = np.random.RandomState(0), 2 + int(np.log(count))
+    chosen = [int(random.uniform() * len(points))]
+    nearest = cdist(points[chosen], points, "sqeuclidean")[0]
+    while len(chosen) < count:
+        totals = nearest.cumsum()
+        drawn = totals.searchsorted(random.uniform(size=trials) * totals[-1])
+        outcomes = np.minimum(nearest, cdist(points[drawn], points, "sqeuclidean"))
+        best = outcomes.sum(1).argmin()
+        chosen.append(drawn[best])
+        nearest = outcomes[best]
+    return points[chosen]
+
+
 class Appearance:
     """`inside` is a (rows, columns) mask of the target, the same in every segmented patch."""
 
     def __init__(self, views: Sequence[Superpixels], inside: np.ndarray) -> None:
         self._inside = inside.ravel()
         features = np.concatenate([view.features for view in views])
-        seeds = kmeans_plusplus(features, min(_SEEDS, len(features)), random_state=0)[0]
+        seeds = spread_seeds(features, min(_SEEDS, len(features)))
         clusters = MeanShift(bandwidth=_BANDWIDTH, seeds=seeds, max_iter=10).fit(features)
         self.centres: np.ndarray = clusters.cluster_centers_
         self._areas = self._measured(views)

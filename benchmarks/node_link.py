@@ -28,28 +28,34 @@ def ip(command: str, *prefix: str) -> None:
     subprocess.run([*prefix, "ip", *command.split()], check=True)
 
 
+def require_own_namespace(usage: str) -> None:
+    """Exit unless this is a bare network namespace, where DDS may announce itself on every device."""
+    if [name for _, name in socket.if_nameindex()] != ["lo"]:
+        sys.exit(f"run this in a network namespace of its own:\n{usage.splitlines()[2]}")
+    for name in ("ROS_LOCALHOST_ONLY", "ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER"):
+        os.environ.pop(name, None)
+    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "SUBNET"
+
+
 def join_by_cable(far_side: Program) -> list[str]:
     """Returns the prefix that runs a command on the far side."""
     pid = far_side.process.pid
     wait_for(lambda: os.readlink(f"/proc/{pid}/ns/net") != os.readlink("/proc/self/ns/net"), "the second namespace")
     there = ["nsenter", f"--target={pid}", "--net"]
-    ip(f"link add camera type veth peer name node netns {pid}")
-    for number, (device, prefix) in enumerate((("camera", []), ("node", there)), 1):
+    ip(f"link add near type veth peer name far netns {pid}")
+    for number, (device, prefix) in enumerate((("near", []), ("far", there)), 1):
         ip(f"address add 192.0.2.{number}/24 dev {device}", *prefix)
         ip("link set lo up", *prefix)
         ip(f"link set {device} up", *prefix)
     # DDS uses only the devices that are up when it starts, and the kernel may take a second over each end.
-    ends = (["ip", "link", "show", "camera"], [*there, "ip", "link", "show", "node"])
+    ends = (["ip", "link", "show", "near"], [*there, "ip", "link", "show", "far"])
     wait_for(lambda: all(b"state UP" in subprocess.check_output(end) for end in ends), "the link")
     return there
 
 
 def main(cuts: list[float] = typer.Argument(None, help="Seconds of each cut [default: 3 30].")) -> None:  # noqa: B008
-    if [name for _, name in socket.if_nameindex()] != ["lo"]:
-        sys.exit(f"run this in a network namespace of its own:\n{__doc__.splitlines()[2]}")
-    os.environ.pop("ROS_LOCALHOST_ONLY", None)
-    # Shared memory would go round the cable.
-    os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="SUBNET", FASTDDS_BUILTIN_TRANSPORTS="UDPv4")
+    require_own_namespace(__doc__)
+    os.environ["FASTDDS_BUILTIN_TRANSPORTS"] = "UDPv4"  # shared memory would go round the cable
     scene, numbers = Orbits(), itertools.count()
     with Program("unshare", "--net", "sleep", "infinity") as far_side:
         there = join_by_cable(far_side)
@@ -75,13 +81,13 @@ def main(cuts: list[float] = typer.Argument(None, help="Seconds of each cut [def
             for cut in cuts or [3, 30]:
                 if stream(60, is_live) > 60:
                     sys.exit("the target was not tracked before the cut")
-                ip("link set camera down")
+                ip("link set near down")
                 stream(0.5)
                 seen = len(rig.tracks)
                 stream(cut - 0.5)
                 if len(rig.tracks) > seen:
                     sys.exit("tracks arrived while the link was cut")
-                ip("link set camera up")
+                ip("link set near up")
                 resumed = stream(60, lambda seen=seen: len(rig.tracks) > seen + 5 and is_live())
                 if resumed > 60:
                     sys.exit(f"tracking did not resume after a cut of {cut:g} s")

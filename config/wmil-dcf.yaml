@@ -32,7 +32,7 @@
     ## How old the image named by a box's stamp may be. (0.1 to 60)
     # buffer_seconds: 1.0
 
-    ## The most memory that buffered images and depth take; it wins over the age. (1 to 16384)
+    ## The most memory that images and depth take in all queues; it wins over the age. (1 to 16384)
     # buffer_megabytes: 256
 
     ## The images are rectified (image_rect): use the projection matrix of camera_info, and no distortion.

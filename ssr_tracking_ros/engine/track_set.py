@@ -34,7 +34,7 @@ class RealTime:
     spawn: Callable[[Callable[[], None]], object]
     """Runs a target's start on another thread. Jobs must run one at a time, in order."""
     on_error: Callable[[str, Exception], None]
-    """Is told of a target, by id, that failed to start or is LOST for a failure. The others go on."""
+    """Is told what became of a target that failed, and why. The others go on."""
     clock: Callable[[], float] = time.monotonic
     catch_up_seconds: float = 1.0
     """Work spent on the frames since a new target's box. Each further round gets half of the last."""
@@ -42,7 +42,7 @@ class RealTime:
     """Work spent on the frames since the corrections, for which the present frame waits."""
 
 
-def _raise(target_id: str, error: Exception) -> None:
+def _raise(outcome: str, error: Exception) -> None:
     raise error
 
 
@@ -191,7 +191,7 @@ class TrackSet:
                 slot.starting = slot.correction = None
                 if self._slots.get(slot.id) is slot and not (slot.waiting or slot.ready or slot.running):
                     del self._slots[slot.id]
-            self._pace.on_error(slot.id, error)
+            self._pace.on_error(f"target {slot.id!r} could not be started", error)
 
     def _catch_up(self, slot: _Slot, follower: Follower) -> None:
         seconds = self._pace.catch_up_seconds
@@ -230,7 +230,7 @@ class TrackSet:
 
     def _fail(self, follower: Follower, error: Exception) -> None:
         follower.report = follower.report.lost()
-        self._pace.on_error(follower.report.id, error)
+        self._pace.on_error(f"target {follower.report.id!r} is reported LOST", error)
 
     def _reports(self) -> list[Report]:
         with self._lock:

@@ -41,11 +41,19 @@ def image_channels(topic: str, transport: str, suffix: str = "/compressed") -> l
 class Input:
     """One input. Call `refresh` regularly, from the executor."""
 
-    def __init__(self, node: Node, name: str, callback: Callable[[Any], None], problems: Problems) -> None:
+    def __init__(
+        self, node: Node, name: str, callback: Callable[[Any], None], problems: Problems, depth: int = QUEUE_DEPTH
+    ) -> None:
+        @problems.guard(name, f"a message on {name} could not be taken")
+        def take(message: Any) -> None:
+            self.queue_bytes = depth * len(getattr(message, "data", ()))
+            callback(message)
+
         self.topic: str = node.resolve_topic_name(name)
         self.choice: Choice | None = None
-        self._node = node
-        self._callback = problems.guard(name, f"a message on {self.topic} could not be taken")(callback)
+        self.queue_bytes = 0
+        """The memory that DDS may hold for the messages that wait."""
+        self._node, self._callback, self._depth = node, take, depth
         self._subscription: Subscription | None = None
 
     def offers(self, channel: Channel) -> list[QoSProfile]:
@@ -70,7 +78,7 @@ class Input:
             return
         self.close()
         qos = QoSProfile(
-            depth=QUEUE_DEPTH,
+            depth=self._depth,
             reliability=ReliabilityPolicy.RELIABLE if reliable or latched else ReliabilityPolicy.BEST_EFFORT,
             durability=DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE,
         )
@@ -81,3 +89,4 @@ class Input:
         if self._subscription is not None:
             self._node.destroy_subscription(self._subscription)
         self._subscription = self.choice = None
+        self.queue_bytes = 0

@@ -18,6 +18,7 @@ from ..engine.errors import SettingError
 from .arguments import split_files
 from .node import TrackerNode
 from .process import log_arguments, reuse_image_memory, settle
+from .transport import separate_participants
 
 _USAGE = "usage: tracker_node [--ros-args -r image:=TOPIC -p NAME:=VALUE --params-file FILE]"
 _EXIT_GRACE = 1.5
@@ -41,6 +42,7 @@ def main() -> None:
         rclpy.init(args=[*arguments, *log_arguments()], signal_handler_options=SignalHandlerOptions.NO)
         if len(remove_ros_args(arguments)) > 1:
             sys.exit(_USAGE)
+        separate_participants()
         node = TrackerNode(cli_args=sys.argv)
     except (SettingError, RuntimeError) as error:  # rcl's errors, such as a remapping that does not parse
         sys.exit(f"error: {str(error).partition(', at /')[0]}")

@@ -47,7 +47,7 @@ class TrackerNode(LifecycleNode):
         self._outputs = Outputs(self, lambda: self.settings.current.node, problems)
         self._image = Input(self, "image", self._on_image, problems)
         self._camera_info = Input(self, "camera_info", self._locator.add_camera_info, problems)
-        self._depth = Input(self, "depth", self._on_depth, problems)
+        self._depth = Input(self, "depth", self._on_depth, problems, depth=2)
         self._diagnostics = diagnostics.Diagnostics(self, self._image, problems)
 
         serve(self, lambda: self._pipeline if self._worker else None)
@@ -132,7 +132,7 @@ class TrackerNode(LifecycleNode):
 
     def _on_image(self, message: Any) -> None:
         if self._pipeline and self._worker:
-            self._pipeline.add_frame(message, self._locator.bytes)
+            self._pipeline.add_frame(message, self._locator.bytes + self._image.queue_bytes + self._depth.queue_bytes)
             self._worker.wake()
             self._diagnostics.record_arrival(message.header)
 

@@ -19,7 +19,7 @@ from ..engine.presets import load_preset
 from ..engine.track_set import RealTime, TrackSet
 from ..media.frames import NANOSECONDS
 from .frames import Arrival, FrameQueue
-from .problems import Problems
+from .problems import Problems, cause
 from .settings import Configuration
 from .watchdog import Answer, Watchdog
 
@@ -165,9 +165,8 @@ class Pipeline:
         self._watchdog.expire()
         return False
 
-    def _on_error(self, target_id: str, error: Exception) -> None:
-        what = "is reported LOST, or not replaced" if target_id in self.tracks.ids else "could not be started"
-        self._problems.report("target", f"target {target_id!r} {what}: {error!r}", 10.0)
+    def _on_error(self, outcome: str, error: Exception) -> None:
+        self._problems.report("target", f"{outcome}: {cause(error)}", 10.0)
 
 
 def _recipe(configuration: Configuration) -> Recipe:

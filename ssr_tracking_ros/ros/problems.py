@@ -17,6 +17,11 @@ _MILD_KINDS = ("age", "camera", "clock", "drops", "frozen", "locator", "loss")
 """Tracking goes on in spite of these, so they are logged as warnings."""
 
 
+def cause(error: Exception) -> str:
+    """Our own errors explain themselves. Any other needs its type."""
+    return str(error) if isinstance(error, TrackerError) else repr(error)
+
+
 class Problems:
     """The latest report of each kind, from any thread.
 
@@ -48,7 +53,7 @@ class Problems:
         try:
             yield
         except Exception as error:
-            self.report(kind, f"{lead}: {error if isinstance(error, TrackerError) else repr(error)}", seconds)
+            self.report(kind, f"{lead}: {cause(error)}", seconds)
 
     def resolve(self, kind: str) -> None:
         with self._lock:

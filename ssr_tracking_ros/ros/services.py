@@ -17,6 +17,7 @@ from ssr_tracking_ros.srv import HoldFrame, InitTarget, RemoveTarget
 from ..engine.errors import TrackerError
 from .messages import jpeg_message, to_box, to_nanoseconds
 from .pipeline import Pipeline
+from .problems import cause
 
 IMAGE_WAIT = 0.2
 """Seconds that a request waits for the image of its stamp, which is larger and may arrive after it."""
@@ -39,7 +40,7 @@ def serve(node: Node, active_pipeline: Callable[[], Pipeline | None]) -> None:
             response.message = handle(pipeline, request, response, arrived)
             response.success = True
         except Exception as error:
-            response.message = str(error) if isinstance(error, TrackerError) else repr(error)
+            response.message = cause(error)
 
     def add(service_type: type, name: str, handle: Handler) -> None:
         async def callback(request: Any, response: Any) -> Any:

@@ -47,7 +47,7 @@ class NodeSettings(Validated):
     max_megapixels: float = setting(16.0, "Larger images are skipped before they are decoded.", 0.01, 64)
     buffer_seconds: float = setting(1.0, "How old the image named by a box's stamp may be.", 0.1, 60)
     buffer_megabytes: int = setting(
-        256, "The most memory that buffered images and depth take; it wins over the age.", 1, 16384
+        256, "The most memory that images and depth take in all queues; it wins over the age.", 1, 16384
     )
     rectified: bool = setting(
         False, "The images are rectified (image_rect): use the projection matrix of camera_info, and no distortion."

@@ -18,10 +18,14 @@ from typing import Any
 from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.publisher import Publisher
 from rclpy.serialization import serialize_message
+from rclpy.utilities import get_rmw_implementation_identifier
 
 _TRANSPORTS = "FASTDDS_BUILTIN_TRANSPORTS"
 _SEND_BUFFER = 16 << 20
 """Bytes asked for. Linux grants up to twice net.core.wmem_max."""
+_NO_SHORTCUT = b"<dds><library_settings><intraprocess_delivery>OFF</intraprocess_delivery></library_settings></dds>"
+_LOAD_XML = "_ZN8eprosima8fastrtps9xmlparser17XMLProfileManager13loadXMLStringEPKcm"
+"""`XMLProfileManager::loadXMLString` of Fast DDS 2. Its environment variable takes one file, which is the user's."""
 
 _rcl = ctypes.CDLL(rclpy_implementation.__file__)  # the symbols of the libraries that it links
 
@@ -46,6 +50,16 @@ def publish_without_gil(publisher: Publisher, message: Any) -> None:
         if code := _rcl.rcl_publish_serialized_message(address, ctypes.byref(serialized), None):
             _rcl.rcutils_reset_error()
             raise RuntimeError(f"rcl could not publish, and returned {code}")
+
+
+def separate_participants() -> None:
+    """Call it before making a node. Otherwise Fast DDS has the participants of one process call into each other.
+
+    Whenever the graph changed, the node would then wait for the locks of one that is waiting for its link.
+    """
+    with contextlib.suppress(OSError, AttributeError):  # another middleware
+        middleware = ctypes.CDLL(f"lib{get_rmw_implementation_identifier()}.so")
+        middleware[_LOAD_XML](_NO_SHORTCUT, ctypes.c_size_t(len(_NO_SHORTCUT)))
 
 
 @contextlib.contextmanager

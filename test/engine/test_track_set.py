@@ -153,7 +153,7 @@ def test_a_failed_start_leaves_the_old_target_and_no_new_one(recipe):
     live.run_starts()
     assert is_on(live.show(1)["1"].result, box(1))
     assert live.tracks.ids == ["1"]
-    assert [name for name, _ in live.errors] == ["1", "2"]
+    assert [outcome for outcome, _ in live.errors] == [f"target '{name}' could not be started" for name in "12"]
 
 
 def test_an_id_that_is_replaced_faster_than_it_starts_has_tracks_and_starves_no_other(recipe):
@@ -207,7 +207,7 @@ def test_a_target_that_fails_is_lost_and_the_others_go_on(recipe, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(Target, "propose", lambda self, frame: 1 / 0 if self is victim else propose(self, frame))
         assert [report.result.status for report in live.show(1).values()] == [Status.LOST, Status.TRACKING]
-    assert [name for name, _ in live.errors] == ["1"]
+    assert [outcome for outcome, _ in live.errors] == ["target '1' is reported LOST"]
     assert is_on(live.show(2)["1"].result, box(2))
 
 

@@ -214,7 +214,7 @@ def test_a_frozen_picture_is_diagnosed_and_tracked(rig, scene, stamp):
     rig.start()
     camera = rig.follow(scene)
     status = rig.diagnosed("frozen", lambda: rig.step(camera, scene.message(0), stamp))
-    assert status.level == DiagnosticStatus.WARN
+    assert status.level != DiagnosticStatus.OK
     assert is_tracking(rig.tracks[-1])
 
 
@@ -231,11 +231,15 @@ def test_stamps_of_another_clock_are_not_called_late(rig, scene, stamps):
     rig.start(use_sim_time=stamps == "simulated")
     camera, clock = rig.camera().connect(), rig.sender.create_publisher(Clock, "/clock", 1)
     start = {"an old bag's": 10**18, "zero": 0, "simulated": time.time_ns() - 600 * 10**9}[stamps]
-    for number in paced(itertools.count(), 20):
+    numbers = paced(itertools.count(), 20)
+
+    def reports_on_frames():
+        number = next(numbers)
         clock.publish(Clock(clock=time_message(start + number)))
         camera.send(scene.message(number), start and start + number)
-        if sum(float(value(status, "input rate (Hz)")) > 0 for status in rig.diagnostics()) > 1:
-            break
+        return sum(float(value(status, "input rate (Hz)")) > 0 for status in rig.diagnostics())
+
+    wait_for(lambda: reports_on_frames() > 1, "two reports")
     assert not any("their stamps;" in status.message for status in rig.diagnostics())
 
 

@@ -131,10 +131,24 @@ def test_the_executable_refuses_a_bad_command_line_without_a_traceback(arguments
     assert "Traceback" not in done.stderr
 
 
-def test_tracking_resumes_after_the_link_was_cut():
+def in_a_namespace(benchmark, *arguments):
+    """The output of a benchmark that builds its own network."""
     isolated = ["unshare", "--map-root-user", "--net"]
-    if not (shutil.which("ip") and shutil.which("unshare")) or subprocess.run([*isolated, "true"]).returncode:
+    if not all(map(shutil.which, ("ip", "tc", "unshare"))) or subprocess.run([*isolated, "true"]).returncode:
         pytest.skip("needs iproute2, and the right to make network namespaces")
-    command = [*isolated, sys.executable, ROOT / "benchmarks" / "node_link.py", "2"]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=300)
-    assert "TRACKING again" in done.stdout, done.stderr
+    command = [*isolated, sys.executable, ROOT / "benchmarks" / benchmark, *arguments]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=600)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def test_tracking_resumes_after_the_link_was_cut():
+    assert "TRACKING again" in in_a_namespace("node_link.py", "2")
+
+
+def test_a_viewer_of_every_topic_on_a_link_that_hardly_moves_does_not_stop_the_tracks():
+    """One picture takes over a minute on this link, so a node that waits for it answers next to nothing."""
+    options = ("--link", "16kbit", "--height", "180", "--rate", "10", "--seconds", "4", "--restless")
+    _, row, answered, *_ = in_a_namespace("node_viewer.py", "all", *options).splitlines()[-1].split("|")
+    assert row.strip() == "all"
+    assert float(answered.strip(" %")) > 30

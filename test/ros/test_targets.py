@@ -113,6 +113,16 @@ def test_a_box_applies_to_the_frame_that_its_stamp_names(rig, scene):
     assert is_on(answer.tracks[0], scene.box(29))
 
 
+def test_the_queues_of_dds_count_against_buffer_megabytes(rig, scene):
+    rig.start(buffer_seconds=30, buffer_megabytes=3)  # 13 of these images, of which DDS may hold 5
+    camera = rig.camera()
+    rig.warm_up(camera, scene.message(0))
+    for number in range(1, 21):
+        rig.step(camera, scene.message(number), number * 10**9)
+    assert "older than the buffer" in rig.init(scene.box(12), stamp=12 * 10**9).message
+    assert rig.init(scene.box(13), stamp=13 * 10**9).success
+
+
 def test_a_box_that_overtakes_its_image_waits_for_it(rig, scene, monkeypatch):
     monkeypatch.setattr("ssr_tracking_ros.ros.services.IMAGE_WAIT", 20.0)
     rig.start()

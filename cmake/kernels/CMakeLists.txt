@@ -29,39 +29,41 @@ get_filename_component(folder "${CMAKE_CURRENT_SOURCE_DIR}/../../${package}" ABS
 if(NOT DEFINED KERNELS_PYTHON_DIR)
   set(KERNELS_PYTHON_DIR .)
 endif()
-file(GLOB modules CONFIGURE_DEPENDS "${folder}/*.pyx")
-file(GLOB headers CONFIGURE_DEPENDS "${folder}/*.pxd" "${folder}/*.h")
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${modules} ${headers})
+file(GLOB modules CONFIGURE_DEPENDS RELATIVE "${folder}" "${folder}/*.pyx")
+file(GLOB headers CONFIGURE_DEPENDS RELATIVE "${folder}" "${folder}/*.pxd" "${folder}/*.h")
 
-# A module is rebuilt when the contents of its sources change, whatever their dates.
-set(shared "${cython_version} ${directives}\n")
-foreach(header IN LISTS headers)
-  file(SHA256 "${header}" hash)
-  string(APPEND shared "${hash}\n")
-endforeach()
-set(record "${shared}")
+# The modules depend on copies of the sources, whose dates move when the contents change, and only then.
+set(copies "${CMAKE_CURRENT_BINARY_DIR}/sources")
+file(MAKE_DIRECTORY "${copies}")
+list(TRANSFORM modules PREPEND "${copies}/" OUTPUT_VARIABLE module_copies)
+list(TRANSFORM headers PREPEND "${copies}/" OUTPUT_VARIABLE header_copies)
+add_custom_target(kernel_sources
+  COMMAND "${CMAKE_COMMAND}" -E copy_if_different ${modules} ${headers} "${copies}"
+  BYPRODUCTS ${module_copies} ${header_copies}
+  WORKING_DIRECTORY "${folder}"
+  VERBATIM)
+
+# The package refuses to import if its sources are not those in this record, which is written last.
+add_custom_target(kernels ALL
+  COMMAND "${CMAKE_COMMAND}" -E sha256sum ${modules} ${headers} > ../built_from.txt
+  WORKING_DIRECTORY "${copies}"
+  VERBATIM)
 
 foreach(module IN LISTS modules)
   get_filename_component(name "${module}" NAME_WE)
-  file(SHA256 "${module}" hash)
-  string(APPEND record "${hash}\n")
-  file(CONFIGURE OUTPUT ${name}.inputs CONTENT "${shared}${hash}\n")
   add_custom_command(OUTPUT ${name}.c
     COMMAND "${CMAKE_COMMAND}" -E rm -f ${name}.c
-    COMMAND "${Python3_EXECUTABLE}" ${cython} -X ${directives} "${module}" -o "${CMAKE_CURRENT_BINARY_DIR}/${name}.c"
-    DEPENDS "${CMAKE_CURRENT_BINARY_DIR}/${name}.inputs"
+    COMMAND "${Python3_EXECUTABLE}" ${cython} -X ${directives} "${folder}/${module}"
+      -o "${CMAKE_CURRENT_BINARY_DIR}/${name}.c"
+    DEPENDS "${copies}/${module}" ${header_copies}
     VERBATIM)
   Python3_add_library(kernel_${name} MODULE WITH_SOABI ${name}.c)
   set_target_properties(kernel_${name} PROPERTIES OUTPUT_NAME ${name})
-  target_include_directories(kernel_${name} PRIVATE "${folder}")
+  target_include_directories(kernel_${name} PRIVATE "${copies}")
   target_compile_options(kernel_${name} PRIVATE ${options})
   target_link_libraries(kernel_${name} PRIVATE m)
+  add_dependencies(kernel_${name} kernel_sources)
+  add_dependencies(kernels kernel_${name})
   install(TARGETS kernel_${name} LIBRARY DESTINATION ${KERNELS_PYTHON_DIR}/${package})
-  list(APPEND targets kernel_${name})
 endforeach()
-
-# The package refuses to import if its sources are not those in this record, which is written last.
-file(CONFIGURE OUTPUT record.txt CONTENT "${record}")
-add_custom_target(kernels ALL COMMAND "${CMAKE_COMMAND}" -E copy record.txt built_from.txt VERBATIM)
-add_dependencies(kernels ${targets})
 install(FILES "${CMAKE_CURRENT_BINARY_DIR}/built_from.txt" DESTINATION ${KERNELS_PYTHON_DIR}/${package})

@@ -6,3 +6,16 @@ unset _ROS_WHEELS_BOOTSTRAP_COMPLETE
 on_loopback() {
   unshare --map-root-user --net sh -c 'ip link set lo up && exec "$@"' sh "$@"
 }
+
+# The same, with the folder in the first argument and an empty home both read-only.
+read_only() {
+  on_loopback unshare --mount sh -ec '
+    export HOME=$(mktemp -d)
+    for folder in "$1" "$HOME"; do
+      mount --bind "$folder" "$folder"
+      mount -o remount,bind,ro "$folder"
+    done
+    shift
+    cd "$HOME"
+    exec "$@"' sh "$@"
+}

@@ -96,10 +96,11 @@ def test_a_bad_setting_or_recording_fails_the_launch(launch, tmp_path):
 
 
 def test_the_rviz_layout_shows_topics_that_the_node_publishes(rig):
-    node = rig.start(activate=False)
-    published = {publisher.topic_name: publisher.msg_type.__name__ for publisher in node.publishers}
+    rig.start(activate=False)
     layout = yaml.safe_load((ROOT / "config" / "tracker.rviz").read_text())
     displays = [each for each in layout["Visualization Manager"]["Displays"] if "Topic" in each]
     assert len(displays) == 3
     for display in displays:
-        assert display["Class"] == f"rviz_default_plugins/{published[rig.namespace + '/' + display['Topic']['Value']]}"
+        topic = f"{rig.namespace}/{display['Topic']['Value']}"
+        (publisher,) = wait_for(lambda topic=topic: rig.listener.get_publishers_info_by_topic(topic), topic)
+        assert display["Class"] == f"rviz_default_plugins/{publisher.topic_type.rpartition('/')[2]}"

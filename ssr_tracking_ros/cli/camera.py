@@ -7,15 +7,14 @@ import sys
 import threading
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
-import rclpy
 from rclpy.duration import Duration
 from rclpy.exceptions import InvalidTopicNameException
 from rclpy.node import Node
-from rclpy.signals import SignalHandlerOptions
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CameraInfo, Image, RegionOfInterest
 from std_msgs.msg import Header
@@ -25,7 +24,7 @@ from ..media.errors import InputError
 from ..media.frames import NANOSECONDS, Frame, Source
 from ..media.progress import frame_progress
 from ..ros.messages import image_message, time_message
-from ..ros.process import reuse_image_memory
+from ..ros.process import own_node, reuse_image_memory
 from .interrupts import stop_requests
 
 CLOCK_START = NANOSECONDS
@@ -48,24 +47,19 @@ class Playback:
     duration: float | None
 
 
-def publish(source: Source, playback: Playback, ros_arguments: Sequence[str] = ()) -> int:
+def publish(source: Source, playback: Playback, ros_arguments: Sequence[str]) -> int:
     """Play until the end or Ctrl-C. Returns how many frames were published."""
     frames = _timeline(source, playback)
     first = next(frames)
     reuse_image_memory()
-    try:
-        rclpy.init(args=list(ros_arguments), signal_handler_options=SignalHandlerOptions.NO)
-    except RuntimeError as error:
-        raise InputError(f"ROS refuses these arguments: {error}") from None
-    node = Node("ssr_camera")
-    try:
-        with stop_requests() as stop:
-            camera = _Camera(node, source, playback, stop)
-            camera.get_ready(first[0])
-            return camera.play(chain([first], frames))
-    finally:
-        node.destroy_node()
-        rclpy.shutdown()
+    with stop_requests() as stop, ExitStack() as stack:
+        try:
+            node = stack.enter_context(own_node("ssr_camera", ros_arguments))
+        except RuntimeError as error:
+            raise InputError(f"ROS refuses these arguments: {error}") from None
+        camera = _Camera(node, source, playback, stop)
+        camera.get_ready(first[0])
+        return camera.play(chain([first], frames))
 
 
 def _timeline(source: Source, playback: Playback) -> Iterator[tuple[Frame, int]]:

@@ -21,6 +21,8 @@ from ..media.video_writer import VideoWriter
 from ..ros.messages import to_box, to_nanoseconds
 from .camera import CLOCK_START
 
+VIEWS = ("image", "response")
+"""The debug topics that the video shows."""
 _UNPAIRED = 60
 
 
@@ -37,28 +39,19 @@ class DemoRecord:
 
     @property
     def connected(self) -> bool:
-        return {"image", "response"} <= self._topics
+        return self._topics == set(VIEWS)
 
     def on_tracks(self, message: TrackArray) -> None:
-        self._hear("tracks")
+        self.heard = time.monotonic()
         stamp = to_nanoseconds(message.header.stamp)
         if message.tracks and stamp not in self.tracks:
             track = self.tracks[stamp] = message.tracks[0]
             self.latest = f"{Status(track.status).name}, {STATE_NAMES[MdpState(track.mdp_state)]}"
 
-    def on_image(self, message: Image) -> None:
-        self._on_view("image", message)
-
-    def on_response(self, message: Image) -> None:
-        self._on_view("response", message)
-
-    def _hear(self, topic: str) -> None:
+    def on_view(self, topic: str, message: Image) -> None:
+        """A frame is written once a later one is whole. The paused one is redrawn until then, to show the target."""
         self._topics.add(topic)
         self.heard = time.monotonic()
-
-    def _on_view(self, topic: str, message: Image) -> None:
-        """A frame is written once a later one is whole. The paused one is redrawn until then, to show the target."""
-        self._hear(topic)
         views = self._views.setdefault(to_nanoseconds(message.header.stamp), {})
         if topic not in views or len(self.tracks) <= 1:
             views[topic] = self._decoder.decode(message)

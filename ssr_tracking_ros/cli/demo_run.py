@@ -9,15 +9,12 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
 
-import rclpy
 import yaml
-from rclpy.executors import SingleThreadedExecutor
-from rclpy.node import Node
-from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import Image
 
 from ssr_tracking_ros.msg import TrackArray
@@ -28,10 +25,11 @@ from ..evaluation.contenders import Preset
 from ..media.errors import InputError
 from ..media.frames import Source
 from ..media.progress import frame_progress
-from ..ros.client import first_reply
+from ..ros.client import TrackerClient
 from ..ros.messages import box_message
+from ..ros.parameter_files import NODE_NAME
 from ..ros.settings import ENGINE_PREFIX
-from .demo_record import DemoRecord
+from .demo_record import VIEWS, DemoRecord
 from .interrupts import stop_requests
 
 _QUEUE = 60
@@ -77,19 +75,19 @@ class _Child:
 
 
 class _Client:
-    def __init__(self, node: Node, record: DemoRecord, tracker: _Child, camera: _Child, stop: threading.Event) -> None:
-        self._record, self._tracker, self._camera, self._stop = record, tracker, camera, stop
-        self._executor = SingleThreadedExecutor()
-        self._executor.add_node(node)
-        self._service = node.create_client(InitTarget, "ssr_tracker/init_target")
-        node.create_subscription(TrackArray, "ssr_tracker/tracks", record.on_tracks, _QUEUE)
-        node.create_subscription(Image, "ssr_tracker/debug/image", record.on_image, _QUEUE)
-        node.create_subscription(Image, "ssr_tracker/debug/response", record.on_response, _QUEUE)
+    def __init__(
+        self, client: TrackerClient, record: DemoRecord, tracker: _Child, camera: _Child, stop: threading.Event
+    ) -> None:
+        self._client, self._record, self._tracker, self._camera, self._stop = client, record, tracker, camera, stop
+        client.node.create_subscription(TrackArray, f"{client.target}/tracks", record.on_tracks, _QUEUE)
+        for view in VIEWS:
+            topic = f"{client.target}/debug/{view}"
+            client.node.create_subscription(Image, topic, partial(record.on_view, view), _QUEUE)
 
     def _until(self, done: Callable[[], object], awaited: str, seconds: float = _PATIENCE) -> None:
         deadline = time.monotonic() + seconds
         while not (done() or self._stop.is_set()):
-            self._executor.spin_once(0.05)
+            self._client.executor.spin_once(0.05)
             failed = self._tracker if self._tracker.process.poll() is not None else None
             failed = failed or (self._camera if self._camera.process.poll() else None)
             if failed and not self._stop.wait(0.2):  # Ctrl-C reaches them too
@@ -98,15 +96,10 @@ class _Client:
                 raise InputError(f"gave up waiting for {awaited}; the node said:\n{self._tracker.output.strip()}")
 
     def start_target(self, box: Box) -> None:
-        self._until(lambda: self._record.connected and self._service.service_is_ready(), "the first frame")
-        if not self._stop.is_set() and not first_reply(self._service, self._executor.spin_until_future_complete, 60):
-            raise InputError(f"the node does not answer; it said:\n{self._tracker.output.strip()}")
+        self._until(lambda: self._record.connected, "the first frame")
         if not self._stop.is_set():
             print(f"calling init_target with the box {','.join(f'{value:g}' for value in box)}", file=sys.stderr)
-            reply = self._service.call_async(InitTarget.Request(box=box_message(box)))
-            self._until(reply.done, "the service")
-            if reply.done() and not reply.result().success:
-                raise InputError(f"the node refused the box: {reply.result().message}")
+            self._client.call(InitTarget, "init_target", box=box_message(box))
             self._until(lambda: self._record.tracks, "the first track")
         if self._stop.is_set():
             raise KeyboardInterrupt
@@ -123,21 +116,10 @@ class _Client:
             self._until(ended, "the camera", float("inf"))
 
 
-@contextmanager
-def _own_node(namespace: str) -> Iterator[Node]:
-    rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
-    node = Node("demo", namespace=namespace)
-    try:
-        yield node
-    finally:
-        node.destroy_node()
-        rclpy.shutdown()
-
-
 def _parameter_file(folder: Path, preset: Preset, namespace: str) -> Path:
     values = {"tracker": preset.preset, **{ENGINE_PREFIX + name: value for name, value in preset.settings.items()}}
     values["frame_timeout"] = 60.0  # the camera is paused until the target has started
-    for view in ("image", "response"):  # a viewer wants only the newest; a recording wants them all
+    for view in VIEWS:  # a viewer wants only the newest; a recording wants them all
         values[f"qos_overrides.{namespace}/ssr_tracker/debug/{view}.publisher.depth"] = _QUEUE
     (folder / "node.yaml").write_text(yaml.safe_dump({"/**": {"ros__parameters": values}}))
     return folder / "node.yaml"
@@ -158,7 +140,8 @@ def run_demo(
         play = ("ssr_tracking_ros.cli", "play", *playing, "--paused", "--clock", *ros, "-r", "/clock:=clock")
         camera = stack.enter_context(closing(_Child("camera", folder, *play)))
         record = stack.enter_context(closing(DemoRecord(source, video)))
-        client = _Client(stack.enter_context(_own_node(namespace)), record, tracker, camera, stop)
+        connection = stack.enter_context(TrackerClient(f"{namespace}/{NODE_NAME}", timeout=60))
+        client = _Client(connection, record, tracker, camera, stop)
         client.start_target(box)
         client.follow(total)
         published = None if stop.is_set() else re.search(r"published (\d+) frames", camera.output)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 from typing import Any
 
 import rclpy
@@ -12,6 +13,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.task import Future
 
 from ..engine.errors import TrackerError
+from .process import own_node
 
 _RETRY_SECONDS = 1.0
 
@@ -38,30 +40,22 @@ def first_reply(client: Any, wait: Callable[[Future, float], object], timeout: f
     return None
 
 
-class TrackerClient:
-    """A context manager with its own ROS context, so that it leaves the caller's alone."""
+class TrackerClient(ExitStack):
+    """A context manager. A caller that subscribes through its `node` spins its `executor`."""
 
     def __init__(self, node_name: str, timeout: float) -> None:
-        self._target = "/" + node_name.strip("/")
+        super().__init__()
+        self.target = "/" + node_name.strip("/")
         self._timeout = timeout
-        self._context = rclpy.Context()
-        self._context.init(args=[])
-        self._node = rclpy.create_node("ssr_tracking_client", context=self._context, start_parameter_services=False)
-        self._executor = SingleThreadedExecutor(context=self._context)
-        self._executor.add_node(self._node)
+        self.node = self.enter_context(own_node("ssr_tracking_client"))
+        self.executor = SingleThreadedExecutor(context=self.node.context)
+        self.executor.add_node(self.node)
+        self.callback(self.executor.shutdown)
         self._clients: dict[str, Client] = {}  # those that the node has answered
-
-    def __enter__(self) -> TrackerClient:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._executor.shutdown()
-        self._node.destroy_node()
-        self._context.try_shutdown()
 
     def call(self, service_type: Any, name: str, **fields: object) -> Any:
         """The response, or a `RequestError` that says why there is no successful one."""
-        wait, reply = self._executor.spin_until_future_complete, None
+        wait, reply = self.executor.spin_until_future_complete, None
         if name not in self._clients:
             client = self._discover(service_type, name)
             if (reply := first_reply(client, wait, self._timeout)) is not None:
@@ -71,24 +65,24 @@ class TrackerClient:
             wait(future, self._timeout)
             reply = future.result()
         if reply is None:
-            raise RequestError(f"{self._target} did not answer in {self._timeout:g} s; it may still be loading")
+            raise RequestError(f"{self.target} did not answer in {self._timeout:g} s; it may still be loading")
         if not reply.success:
             raise RequestError(reply.message)
         return reply
 
     def _discover(self, service_type: Any, name: str) -> Client:
         try:
-            client = self._node.create_client(service_type, f"{self._target}/{name}")
+            client = self.node.create_client(service_type, f"{self.target}/{name}")
         except rclpy.exceptions.NameValidationException:
-            raise RequestError(f"{self._target!r} is not a valid node name") from None
+            raise RequestError(f"{self.target!r} is not a valid node name") from None
         if not client.wait_for_service(self._timeout):
-            raise RequestError(f"there is no tracker node named {self._target}; {self._where_else()}")
+            raise RequestError(f"there is no tracker node named {self.target}; {self._where_else()}")
         return client
 
     def _where_else(self) -> str:
         names = [
             name.removesuffix("/init_target")
-            for name, _ in self._node.get_service_names_and_types()
-            if name.endswith("/init_target") and not name.startswith(f"{self._target}/")
+            for name, _ in self.node.get_service_names_and_types()
+            if name.endswith("/init_target") and not name.startswith(f"{self.target}/")
         ]
         return f"there is {', '.join(names)}" if names else "start one, with the same ROS_DOMAIN_ID"

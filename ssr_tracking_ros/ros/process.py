@@ -1,4 +1,4 @@
-"""Process-wide settings for a program that receives camera frames."""
+"""Setting up a process that uses ROS: its memory, its log and a node."""
 
 from __future__ import annotations
 
@@ -8,7 +8,12 @@ import os
 import platform
 import sys
 import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+
+from rclpy.context import Context
+from rclpy.node import Node
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
@@ -35,6 +40,19 @@ def log_arguments() -> list[str]:
         print(f"warning: no log file is kept ({error}); set ROS_LOG_DIR to a writable folder", file=sys.stderr)
         return ["--ros-args", "--disable-external-lib-logs"]
     return []
+
+
+@contextmanager
+def own_node(name: str, arguments: Sequence[str] = ()) -> Iterator[Node]:
+    """A command's node. It has a ROS context of its own, and leaves the signals alone."""
+    context = Context()
+    context.init([*arguments, *log_arguments()])
+    node = Node(name, context=context)
+    try:
+        yield node
+    finally:
+        node.destroy_node()
+        context.shutdown()
 
 
 def settle() -> None:

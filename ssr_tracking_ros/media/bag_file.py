@@ -9,8 +9,10 @@ from contextlib import closing
 from pathlib import Path
 
 from mcap.reader import SeekingReader
+from mcap.summary import Summary
 from rosbags import rosbag1
 
+from .mcap_chunks import chunk_records
 from .salvage import (
     MCAP_MAGIC,
     ROS1_MAGIC,
@@ -18,7 +20,6 @@ from .salvage import (
     Record,
     database,
     magic_of,
-    mcap_record,
     salvage,
     type_name,
     write_ahead_log,
@@ -68,13 +69,8 @@ class BagFile:
             with rosbag1.Reader(self.path) as reader:
                 yield from ((each.topic, each.msgtype, each.msgcount) for each in reader.connections)
         elif self._magic == MCAP_MAGIC:
-            with self.path.open("rb") as file:
-                file.seek(-len(MCAP_MAGIC), 2)
-                if file.read() != MCAP_MAGIC:
-                    raise EOFError("it has no end")
-                file.seek(0)
-                summary = SeekingReader(file).get_summary()
-            if summary and summary.statistics and summary.chunk_indexes and summary.schemas:
+            summary = self._summary()
+            if summary.statistics and summary.chunk_indexes and summary.schemas:
                 for key, count in summary.statistics.channel_message_counts.items():
                     channel = summary.channels[key]
                     yield channel.topic, type_name(summary.schemas.get(channel.schema_id)), count
@@ -86,16 +82,21 @@ class BagFile:
             with closing(database(self.path)) as tables:
                 yield from tables.execute(f"SELECT name, type, count(*) FROM {_JOINED} GROUP BY topic_id")
 
+    def _summary(self) -> Summary:
+        with self.path.open("rb") as file:
+            file.seek(-len(MCAP_MAGIC), 2)
+            if file.read() != MCAP_MAGIC:
+                raise EOFError("it has no end")
+            file.seek(0)
+            return SeekingReader(file).get_summary() or Summary()
+
     def _indexed_records(self, topic: str) -> Iterator[Record]:
         if self._magic == ROS1_MAGIC:
             with rosbag1.Reader(self.path) as reader:
                 for connection, time, data in reader.messages(reader.topics[topic].connections):
                     yield Record(topic, connection.msgtype, time, data, is_ros1=True)
         elif self._magic == MCAP_MAGIC:
-            with self.path.open("rb") as file:
-                yield from (
-                    mcap_record(*each) for each in SeekingReader(file, validate_crcs=True).iter_messages([topic])
-                )
+            yield from chunk_records(self.path, self._summary(), topic)
         else:
             query = f"SELECT name, type, timestamp, data FROM {_JOINED} WHERE name = ? ORDER BY timestamp"
             with closing(database(self.path)) as tables:

@@ -21,11 +21,13 @@ from mcap.exceptions import EndOfFile, McapError
 from mcap.opcode import Opcode
 from mcap.records import Channel, Chunk, McapRecord, Message, Schema
 from mcap.stream_reader import StreamReader
+from rosbags.rosbag1.reader import Header, ReaderError, RecordType, read_bytes, read_uint32
 
 STORAGE_SUFFIXES = (".mcap", ".db3", ".mcap.zstd", ".db3.zstd")
 MCAP_MAGIC, ROS1_MAGIC, SQLITE_MAGIC = b"\x89MCAP0\r\n", b"#ROSBAG V2.0\n", b"SQLite format 3\0"
 ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
-_ROS1_MESSAGE, _ROS1_CHUNK, _ROS1_CONNECTION = b"\x02", b"\x05", b"\x07"
+RECORD_PREFIX = 9
+"""The bytes of an MCAP record's opcode and length."""
 _LARGEST_RECORD = 2**30
 _DECOMPRESSORS: dict[str, Callable[[], Any]] = {
     "bz2": bz2.BZ2Decompressor,
@@ -33,7 +35,7 @@ _DECOMPRESSORS: dict[str, Callable[[], Any]] = {
     "zstd": lambda: zstandard.ZstdDecompressor().decompressobj(),
 }
 _DAMAGE = (EOFError, KeyError, MemoryError, OSError, OverflowError, RuntimeError, ValueError)
-_PARSER_ERRORS = (McapError, struct.error, sqlite3.Error, zstandard.ZstdError)
+_PARSER_ERRORS = (McapError, ReaderError, struct.error, sqlite3.Error, zstandard.ZstdError)
 
 
 class Record(NamedTuple):
@@ -87,21 +89,6 @@ def salvage(path: Path) -> Iterator[Record]:
             yield from _sqlite(path)
 
 
-def _take(stream: BinaryIO, size: int) -> bytes:
-    data = stream.read(size) if size <= _LARGEST_RECORD else b""
-    if len(data) < size:
-        raise EOFError
-    return data
-
-
-def _size(stream: BinaryIO) -> int:
-    return int.from_bytes(_take(stream, 4), "little")
-
-
-def _sized(stream: BinaryIO) -> bytes:
-    return _take(stream, _size(stream))
-
-
 def _inflated(data: bytes, compression: str) -> BinaryIO:
     """As much of a chunk as is there."""
     return io.BytesIO(_DECOMPRESSORS[compression]().decompress(data) if compression else data)
@@ -132,36 +119,30 @@ def _mcap_records(stream: BinaryIO) -> Iterator[McapRecord]:
                 _mcap_records(_inflated(record.data, record.compression)) if isinstance(record, Chunk) else [record]
             )
     stream.seek(whole)
-    if stream.read(9).startswith(bytes([Opcode.CHUNK])):  # its opcode and length
+    if stream.read(RECORD_PREFIX).startswith(bytes([Opcode.CHUNK])):
         cut = Chunk.read(ReadDataStream(stream))
         yield from _mcap_records(_inflated(cut.data, cut.compression))
 
 
-def _ros1_fields(data: bytes) -> dict[bytes, bytes]:
-    stream, fields = io.BytesIO(data), {}
-    while stream.tell() < len(data):
-        name, _, value = _sized(stream).partition(b"=")
-        fields[name] = value
-    return fields
-
-
-def _ros1(stream: BinaryIO, connections: dict[bytes, tuple[str, str]]) -> Iterator[Record]:
-    while length := stream.read(4):
-        header = _ros1_fields(_take(stream, *struct.unpack("<I", length)))
-        if header[b"op"] == _ROS1_CHUNK:
-            compression, size = header[b"compression"].decode(), _size(stream)
-            if compression != "none":  # the size of a chunk that was never closed is still zero
-                yield from _ros1(
-                    _inflated(stream.read(min(size or _LARGEST_RECORD, _LARGEST_RECORD)), compression), connections
-                )
+def _ros1(stream: BinaryIO, connections: dict[int, tuple[str, str]]) -> Iterator[Record]:
+    """Of a file or a chunk."""
+    while stream.read(1):
+        stream.seek(-1, io.SEEK_CUR)
+        header = Header.read(stream)
+        operation = header.get_uint8("op")
+        if operation == RecordType.CONNECTION:
+            kind = Header.read(stream).get_string("type").replace("/", "/msg/")
+            connections[header.get_uint32("conn")] = header.get_string("topic"), kind
             continue
-        data = _sized(stream)
-        if header[b"op"] == _ROS1_CONNECTION:
-            kind = _ros1_fields(data)[b"type"].decode().replace("/", "/msg/")
-            connections[header[b"conn"]] = header[b"topic"].decode(), kind
-        elif header[b"op"] == _ROS1_MESSAGE:
-            seconds, nanoseconds = struct.unpack("<II", header[b"time"])
-            yield Record(*connections[header[b"conn"]], seconds * 10**9 + nanoseconds, data, is_ros1=True)
+        size = read_uint32(stream)
+        if operation == RecordType.MSGDATA:
+            topic, kind = connections[header.get_uint32("conn")]
+            yield Record(topic, kind, header.get_time("time"), read_bytes(stream, size), is_ros1=True)
+        elif operation != RecordType.CHUNK:
+            stream.seek(size, io.SEEK_CUR)
+        elif (compression := header.get_string("compression")) != "none":  # else its records follow as they are
+            data = stream.read(min(size or _LARGEST_RECORD, _LARGEST_RECORD))  # one that was never closed has no size
+            yield from _ros1(_inflated(data, compression), connections)
 
 
 def _sqlite(path: Path) -> Iterator[Record]:

@@ -9,11 +9,12 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from mcap.writer import IndexType, Writer
+from mcap.writer import CompressionType, IndexType, Writer
 from recordings import EPOCH, TOPIC, clip, spoil, write_bag
 from rosbags.rosbag1 import Reader
 
 from ssr_tracking_ros.media.errors import InputError
+from ssr_tracking_ros.media.frames import even_stamp
 from ssr_tracking_ros.media.sources import open_source
 
 KINDS = ("mcap", "mcap-zstd", "sqlite3", "ros1", "ros1-bz2", "ros1-lz4")
@@ -202,6 +203,28 @@ def test_edited_metadata_does_not_hide_the_frames(tmp_path, caplog, kind, old, n
     metadata.write_text(metadata.read_text().replace(old, new))
     shutil.copy(next(metadata.parent.glob("run.*")), metadata.with_name("backup.mcap"))
     assert np.array_equal(images_of(metadata), IMAGES) and not caplog.text
+
+
+@pytest.mark.parametrize("compression", list(CompressionType))
+@pytest.mark.parametrize("checksums", [False, True])
+def test_an_mcap_file_is_read_past_damage_and_its_frames_keep_their_numbers(
+    files, tmp_path, caplog, compression, checksums
+):
+    with Reader(files["ros1"]) as bag, (tmp_path / "run.mcap").open("wb") as file:
+        writer = Writer(file, chunk_size=300_000, compression=compression, enable_crcs=checksums)
+        writer.start("ros1")
+        schema = writer.register_schema("sensor_msgs/Image", "ros1msg", b"")
+        channels = [writer.register_channel(topic, "ros1", schema) for topic in ("/other", TOPIC)]
+        messages = list(bag.messages())
+        messages[0], messages[5] = messages[5], messages[0]  # so that chunks overlap in time
+        for _, time, data in messages:
+            for channel in channels:
+                writer.add_message(channel, time, data, time)
+        writer.finish()
+    frames = list(open_source(spoil(tmp_path / "run.mcap", 0.45, 0.6), TOPIC).frames())
+    numbers = [frame.number for frame in frames]
+    assert {*range(10), *range(21, 30)} < set(numbers) < set(range(30)) and "run.mcap is damaged" in caplog.text
+    assert [frame.stamp for frame in frames] == [EPOCH + even_stamp(number, 30) for number in numbers]
 
 
 def test_frames_after_a_damaged_part_keep_their_numbers(tmp_path, caplog):

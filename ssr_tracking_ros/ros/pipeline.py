@@ -50,6 +50,7 @@ class Pipeline:
         self._initial_boxes, self._problems, self._spawn, self._clock = initial_boxes, problems, spawn, clock
         self._costs = deque([0.0], maxlen=15)
         self._held, self._held_until = 0, -math.inf
+        self._held_alias = 0  # the stamp that names the held frame, where its own does not
         self._asked_for = "", 0  # an id, and the serial from which its starts count
 
     def configure(self, configuration: Configuration) -> None:
@@ -80,11 +81,13 @@ class Pipeline:
             self._held_until = min(self._held_until, self._clock() + 2.0)
         return done
 
-    def hold_frame(self) -> tuple[Arrival, np.ndarray]:
-        """The newest frame, which stays in the buffer for `HOLD_SECONDS` or until another is held."""
+    def hold_frame(self) -> tuple[Arrival, np.ndarray, int]:
+        """The newest frame, its image and a stamp for it. It is kept for `HOLD_SECONDS` or until another is held."""
         frame, image = self._picture(0)
         self._held, self._held_until = frame.index, self._clock() + HOLD_SECONDS
-        return frame, image
+        stamps_stand_still = [each.stamp for each in self.queue.history.captures[-2:]] == [frame.stamp] * 2
+        self._held_alias = frame.stamp + 1 if stamps_stand_still or not frame.stamp else 0
+        return frame, image, self._held_alias or frame.stamp
 
     def is_followed(self, report: Report) -> bool:
         """Whether it is the target of `~/position`."""
@@ -121,6 +124,10 @@ class Pipeline:
             raise TrackerError("no image has arrived yet; /diagnostics says why")
         if not stamp:
             return history.newest()
+        if stamp == self._held_alias:
+            for frame in history.between(self._held - 1, self._held):
+                return frame, frame.read()
+            raise TrackerError(f"the image is no longer held; set a box within {HOLD_SECONDS:g} s")
         try:
             frame = history.at(stamp / NANOSECONDS)
         except TrackerError as error:
@@ -145,6 +152,8 @@ class Pipeline:
 
     def _awaits_first_target(self, cost: float) -> bool:
         if not self.tracks.ids or self.tracks.targets or not self.queue.keeps_up(cost):
+            return False
+        if self._watchdog.last and self._watchdog.last.reports:  # subscribers have yet to learn of a removal
             return False
         return any(self._clock() - frame.arrived < FIRST_TARGET_PATIENCE for frame in self.queue.waiting[:1])
 

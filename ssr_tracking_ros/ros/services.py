@@ -11,11 +11,12 @@ from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
 from rclpy.qos import QoSProfile
 from rclpy.task import Future
+from std_msgs.msg import Header
 
 from ssr_tracking_ros.srv import HoldFrame, InitTarget, RemoveTarget
 
 from ..engine.errors import TrackerError
-from .messages import jpeg_message, to_box, to_nanoseconds
+from .messages import jpeg_message, time_message, to_box, to_nanoseconds
 from .pipeline import Pipeline
 from .problems import cause
 
@@ -74,9 +75,10 @@ def _remove_target(pipeline: Pipeline, request: RemoveTarget.Request, *_: object
 
 
 def _hold_frame(pipeline: Pipeline, request: HoldFrame.Request, response: HoldFrame.Response, *_: object) -> str:
-    frame, image = pipeline.hold_frame()
+    frame, image, stamp = pipeline.hold_frame()
+    header = Header(stamp=time_message(stamp), frame_id=frame.message.header.frame_id)
     for quality in (95, 80, 50, 25, 10):
-        response.image = jpeg_message(frame.message.header, image, quality)
+        response.image = jpeg_message(header, image, quality)
         if len(response.image.data) <= HELD_IMAGE_BYTES:
             break
     return f"holding the image stamped {frame.timestamp:.3f}"

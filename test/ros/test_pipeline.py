@@ -102,6 +102,30 @@ def test_new_pixels_under_one_stamp_are_new_frames(scene, stamp):
     assert not bench.queue.is_frozen()
 
 
+@pytest.mark.parametrize("stamp", [0, PERIOD])
+def test_a_box_applies_to_the_held_frame_though_stamps_stand_still(scene, stamp):
+    bench = Bench(scene)
+    bench.show(89, stamp=stamp)
+    bench.show(0, stamp=stamp)
+    *_, held = bench.pipeline.hold_frame()
+    for number in range(1, 46):  # the square goes to the far side of its orbit
+        bench.show(number, stamp=stamp)
+    bench.init(0, stamp=held)
+    assert bench.show(46, stamp=stamp) == [TRACKING]
+    assert overlap(bench.answers[-1].reports[0].result.box, scene.box(46)) > 0.6
+    bench.run(60)
+    bench.show(47, stamp=stamp)
+    with pytest.raises(TrackerError, match="no longer held"):
+        bench.init(1, stamp=held)
+
+
+def test_a_removal_does_not_wait_for_the_next_target_to_start(scene):
+    bench = Bench(scene).follow()
+    bench.pipeline.tracks.remove("1")
+    bench.init(1, number=1)
+    assert bench.show(2, starts=False) == []
+
+
 def test_a_picture_is_frozen_only_while_it_never_changes(scene):
     bench = Bench(scene)
     for number in range(40):  # a simulator that publishes faster than it renders

@@ -3,12 +3,12 @@
 import os
 import shutil
 import subprocess
-import sys
 
 import pytest
 from node_rig import Program, is_on, paced, wait_for
+from recordings import COMMAND, run, write_bag
 
-SELECT = (sys.executable, "-m", "ssr_tracking_ros.cli", "select")
+SELECT = (*COMMAND, "select")
 
 
 @pytest.fixture
@@ -39,6 +39,24 @@ def test_a_slow_drag_on_the_frozen_frame_finds_the_target_where_it_is_now(rig, s
     assert select.process.wait(30) == 0, select.output
     assert "started target 'cup'" in select.output
     assert is_on(rig.step(camera, scene.message(45), targets=1).tracks[0], scene.box(45))
+
+
+def test_a_box_drawn_on_a_paused_bag_is_tracked_once_it_plays(rig, scene, tmp_path, monkeypatch):
+    def draw_slowly(image):
+        rig.diagnosed("repeats a message")
+        return [scene.box(0)]
+
+    monkeypatch.setattr("ssr_tracking_ros.cli.select.pick_boxes", draw_slowly)
+    rig.start(frame_timeout=0.5, buffer_seconds=0.1)
+    bag = write_bag(tmp_path / "run", [scene.image(number) for number in range(10)])
+    play = [*COMMAND, "play", bag, "--paused", "--ros-args", "-r", f"__ns:={rig.namespace}"]
+    player = rig.enter_context(subprocess.Popen(play, stdin=subprocess.PIPE))
+    rig.callback(player.kill)
+    wait_for(lambda: rig.tracks, "the first frame", 60)
+    assert "started target '1'" in run("select", "--node", f"{rig.namespace}/ssr_tracker").stdout
+    wait_for(lambda: rig.tracks[-1].tracks, "the target")
+    player.stdin.close()
+    wait_for(lambda: any(is_on(each.tracks[0], scene.box(9)) for each in rig.tracks if each.tracks), "a sighting")
 
 
 def test_a_wrong_node_name_is_answered_with_the_right_one(rig):

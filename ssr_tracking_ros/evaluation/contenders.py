@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import ctypes
-import hashlib
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 import cv2
@@ -21,17 +19,10 @@ from ..engine.settings import Value, describe, unknown_name
 from ..engine.tracker import Tracker
 from ..media.errors import InputError
 from ..media.frames import Frame
-from .sequences import file_digest
+from .sequences import file_digest, package_digest
 
 OPENCV_PREFIX = "opencv:"
 OPENCV_TRACKERS = ("csrt", "kcf", "mil")
-
-
-@cache
-def _engine_digest() -> str:
-    files = Path(engine.__file__).parent.rglob("*")
-    sources = sorted(file for file in files if file.suffix in (".py", ".pyx", ".pxd", ".h") and file.exists())
-    return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()[:16]
 
 
 @dataclass(frozen=True)
@@ -54,7 +45,7 @@ class Preset:
         settings = {spec.name: spec.value for spec in describe(preset_settings(self.preset, **self.settings))}
         weights = Path(str(settings.get("weights", ""))).expanduser()
         contents = {"weights": file_digest(weights)} if weights.is_file() else {}
-        return {"tracker": self.preset, "settings": settings, "engine": _engine_digest(), **contents}
+        return {"tracker": self.preset, "settings": settings, "engine": package_digest(engine), **contents}
 
     def follow(self, first: Frame, box: Box, rest: Iterable[Frame]) -> Iterator[tuple[Box, Status]]:
         """The box and status in the first frame and each later one."""

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
+from types import ModuleType
 
 import numpy as np
 
@@ -54,7 +55,7 @@ class Sequence:
         """Changes when the frames may: with the files' contents, the code that reads them, the topic or the rate."""
         source, files = self.source, self.source.files()
         try:
-            contents = [_reader_digest(), *map(file_digest, files)] if files else []
+            contents = [package_digest(media), *map(file_digest, files)] if files else []
         except OSError as error:  # the run will fail, and report it
             contents = [str(error)]
         return hashlib.sha256(repr((contents, getattr(source, "topic", ""), source.rate)).encode()).hexdigest()[:16]
@@ -90,8 +91,11 @@ def file_digest(path: Path) -> str:
 
 
 @cache
-def _reader_digest() -> str:
-    return "".join(map(file_digest, sorted(Path(media.__file__).parent.glob("*.py"))))
+def package_digest(package: ModuleType) -> str:
+    """Of its code and its data, such as fitted weights, but not of what is compiled from them."""
+    files = sorted(Path(package.__path__[0]).rglob("*"))
+    sources = [file for file in files if file.is_file() and file.suffix != ".so" and file.parent.name != "__pycache__"]
+    return hashlib.sha256("".join(map(file_digest, sources)).encode()).hexdigest()[:16]
 
 
 def labelled_recording(name: str, source: Source, label_file: Path) -> Sequence:

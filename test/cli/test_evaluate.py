@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+from types import ModuleType
 from xml.etree import ElementTree
 
 import numpy as np
@@ -26,6 +27,7 @@ from recordings import (
 
 from ssr_tracking_ros.evaluation.contenders import Preset
 from ssr_tracking_ros.evaluation.scores import score
+from ssr_tracking_ros.evaluation.sequences import package_digest
 
 NAMES = ("hall", "yard")
 
@@ -113,6 +115,16 @@ def test_other_weights_under_the_same_name_are_another_tracker(tmp_path):
     before = preset.identity()
     weights.write_bytes(b"two")
     assert preset.identity() != before
+
+
+def test_a_packages_data_identifies_it_and_its_compiled_files_do_not(tmp_path):
+    def digest(name, text):
+        (tmp_path / name).write_text(text)
+        package = ModuleType("engine")
+        package.__path__ = [str(tmp_path)]
+        return package_digest(package)
+
+    assert digest("weights.json", "1") != digest("weights.json", "2") == digest("kernel.so", "built")
 
 
 def test_a_damaged_video_is_scored_on_the_frames_that_are_left(tmp_path, caplog):

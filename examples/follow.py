@@ -34,9 +34,8 @@ class Follower(Node):
     def __init__(self, **options) -> None:
         super().__init__("follower", **options)
         for name, default in {"target": "", "distance": 0.0, "max_age": 0.5}.items():
-            self.declare_parameter(
-                name, default, ParameterDescriptor(dynamic_typing=True)
-            )  # so that 2 is an id, or 2.0
+            any_type = ParameterDescriptor(dynamic_typing=True)  # so that 2 is an id, or 2.0
+            self.declare_parameter(name, default, any_type)
         self.distance, self.max_age = (float(self.get_parameter(name).value) for name in ("distance", "max_age"))
         self.commands: Publisher | None = None
         self.create_subscription(TrackArray, "ssr_tracker/tracks", self.on_tracks, 1)

@@ -55,9 +55,8 @@ class Follower:
         """Seconds that a replayed frame takes, lately."""
 
     def record(self, capture: Capture, result: Result) -> None:
-        target_id, _, last_seen, serial = self.report
-        last_seen = capture.stamp if result.status is Status.TRACKING else last_seen
-        self.report, self.index = Report(target_id, result, last_seen, serial), capture.index
+        last_seen = capture.stamp if result.status is Status.TRACKING else self.report.last_seen
+        self.report, self.index = self.report._replace(result=result, last_seen=last_seen), capture.index
 
     def correct(self, observation: Observation) -> None:
         capture = observation.capture

@@ -27,8 +27,6 @@ _INK = "#252a33"
 
 def save_run_picture(path: Path, history: History, trackers: Mapping[str, Target], title: str) -> None:
     """A row for each target. The policy is drawn for the presets that have one."""
-    if not history.targets:
-        return
     figure = Figure(figsize=(_WIDTH, _HEIGHT_PER_TARGET * len(history.targets)))
     margin = 1 / len(history.targets)
     rows = figure.add_gridspec(
@@ -104,9 +102,8 @@ def draw_policy(axes: Axes, policy: Any) -> None:
     across, up = np.linspace(low - 0.06 * span, high + 0.06 * span, _GRID).T
     points = np.stack(np.meshgrid(across, up), -1).reshape(-1, 2)
     plane = np.linalg.lstsq(np.c_[samples[:, :2], np.ones(len(samples))], samples, rcond=None)[0]
-    chosen = np.asarray(policy.classify(np.c_[points, points @ plane[:2, 2:] + plane[2, 2:]]), int).reshape(
-        _GRID, _GRID
-    )
+    features = np.c_[points, points @ plane[:2, 2:] + plane[2, 2:]]
+    chosen = np.asarray(policy.classify(features), int).reshape(_GRID, _GRID)
     palette = _palette(STATE_COLOURS)
     extent = (across[0], across[-1], up[0], up[-1])
     axes.imshow(chosen, origin="lower", extent=extent, aspect="auto", alpha=0.25, interpolation="nearest", **palette)

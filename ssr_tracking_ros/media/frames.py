@@ -86,21 +86,19 @@ class Source(ABC):
 
         Damaged frames are skipped with a warning. Raises `InputError` if that leaves none.
         """
-        damage: list[str] = []
-        delivered = damaged = 0
+        delivered, damaged, first_cause = 0, 0, ""
         for number, packet in self._window(start, duration):
             try:
                 image = packet.decode()
             except ImageError as error:
-                damaged += 1
+                damaged, first_cause = damaged + 1, first_cause or f": {error}"
                 if damaged <= _DAMAGE_REPORTS:
-                    damage.append(str(error))
                     log.warning("skipped frame %d: %s", number, error)
                 continue
             delivered += 1
             yield Frame(number, packet.stamp, image, packet.frame_id)
         if not delivered:
-            raise InputError(f"{self.name} has no frame that can be used" + (f": {damage[0]}" if damage else ""))
+            raise InputError(f"{self.name} has no frame that can be used{first_cause}")
         if damaged > _DAMAGE_REPORTS:
             log.warning("skipped %d damaged frames in all", damaged)
 

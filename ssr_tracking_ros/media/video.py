@@ -5,7 +5,7 @@ from __future__ import annotations
 import heapq
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -35,7 +35,7 @@ class Video(Source):
 
     def __init__(self, path: Path, rate: float | None = None) -> None:
         self.name, self._path, self._retimed = str(path), path.resolve(), rate is not None
-        with _Pass(self._path, self.name) as reading:
+        with closing(_Pass(self._path, self.name)) as reading:
             self.rate, self.count = rate or reading.rate, reading.count
 
     def files(self) -> list[Path]:
@@ -43,7 +43,7 @@ class Video(Source):
 
     def packets(self) -> Iterator[Packet]:
         pictures, origin = _Pictures(), None
-        with _Pass(self._path, self.name) as reading:
+        with closing(_Pass(self._path, self.name)) as reading:
             for number, (seconds, frame) in enumerate(reading.frames()):
                 origin = seconds if origin is None else origin
                 stated, even = round((seconds - origin) * NANOSECONDS), even_stamp(number, self.rate)
@@ -84,10 +84,7 @@ class _Pass:
         self._packets = 0
         self._times_are_for_display = self._container.format.name != "avi"
 
-    def __enter__(self) -> _Pass:
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         self._container.close()
 
     def frames(self) -> Iterator[tuple[float, av.VideoFrame | None]]:

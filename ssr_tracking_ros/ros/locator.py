@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..engine.errors import TrackerError
 from ..engine.geometry import Box
 from ..engine.result import Result, Status
 from ..media.encodings import decode_depth
@@ -18,7 +17,7 @@ from ..media.frames import NANOSECONDS
 from .camera_model import CalibrationError, CameraModel, same_proportions
 from .depth import target_depth
 from .messages import to_nanoseconds
-from .problems import Problems
+from .problems import Problems, cause
 from .settings import NodeSettings
 
 _SAME_INSTANT = 0.005
@@ -111,8 +110,7 @@ class Locator:
                         distance = target_depth(depth, Box(*np.multiply(result.box, depth.shape[1] / image_shape[1])))
                         locations[index] = Location(ray, None if distance is None else camera.origin + ray * distance)
         except Exception as error:  # an optional input must not stop the tracks
-            cause = str(error) if isinstance(error, TrackerError) else repr(error)
-            self._problems.report("locator", f"no {missing}: {cause}")
+            self._problems.report("locator", f"no {missing}: {cause(error)}")
         return locations
 
     def _note_image(self, header: Any, arrived: float) -> None:

@@ -65,8 +65,6 @@ class TrackerNode(LifecycleNode):
         except Exception as error:  # rclpy would swallow it without a word
             self.get_logger().error(f"cannot load {preset}: {error}")
             return TransitionCallbackReturn.FAILURE
-        if not self._outputs.has_detections:
-            self.get_logger().info("~/detections is off, because vision_msgs is not installed")
         return TransitionCallbackReturn.SUCCESS
 
     def on_activate(self, state: LifecycleState) -> TransitionCallbackReturn:

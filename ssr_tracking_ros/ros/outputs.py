@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -57,10 +56,12 @@ class Outputs:
         self._tracks = publisher(TrackArray, "~/tracks", 30)
         self._position = publisher(PointStamped, "~/position", 10)
         self._detections: tuple[Publisher, Callable[[TrackArray], Any]] | None = None
-        with contextlib.suppress(ModuleNotFoundError):  # vision_msgs is not on PyPI
+        try:
             from .detections import Detection2DArray, detection_array
 
             self._detections = publisher(Detection2DArray, "~/detections", 10), detection_array
+        except ModuleNotFoundError:  # it is not on PyPI
+            node.get_logger().info("~/detections is off, because vision_msgs is not installed")
         self.views: list[View[Located]] = [
             View(node, MarkerArray, "~/markers", _markers, problems),
             View(node, Image, "~/debug/image", _picture, problems),
@@ -74,10 +75,6 @@ class Outputs:
                 period=lambda: 1 / settings().debug_jpeg_rate,
             ),
         ]
-
-    @property
-    def has_detections(self) -> bool:
-        return self._detections is not None
 
     def publish(self, located: Located, is_followed: Callable[[Report], bool]) -> None:
         """It raises only if the tracks were not sent."""

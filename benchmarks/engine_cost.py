@@ -33,9 +33,9 @@ STAGES = {
     "Resampling": "frame",
     "Transforms and responses": "spectra localisation",
     "Sample memory and solver": "mixture model conjugate_gradient weights",
-    "Scale filter, without its HOG": "scale",
-    "Shape and colour evidence": "shapes colours memory outline",
-    "Camera motion, without its FFTs": "motion",
+    "Scale and rotation filters, without their HOG": "scale",
+    "Evidence and tracklets": "shapes colours appearance outline evidence weighing tracklets",
+    "Camera motion and light, without library calls": "motion scene registration",
 }
 OVERHEAD = "Other Python, and library calls"
 
@@ -79,7 +79,7 @@ def stages(folder: Path) -> None:
     for (path, _, _), (_, _, seconds, _, _) in pstats.Stats(profile).stats.items():
         own[next((stage for stage, files in STAGES.items() if Path(path).stem in files.split()), OVERHEAD)] += seconds
     for stage, seconds in own.most_common():
-        print(f"{stage:40}{1e6 * seconds / frames:5.0f} microseconds a frame{seconds / own.total():5.0%}")
+        print(f"{stage:48}{1e6 * seconds / frames:5.0f} microseconds a frame{seconds / own.total():5.0%}")
 
 
 def size() -> None:

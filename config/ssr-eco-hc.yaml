@@ -66,13 +66,13 @@
     # engine.search_factor: 4.0
 
     ## A smaller search region is enlarged to this many pixels. (64 to 512)
-    # engine.min_patch_side: 132
+    # engine.min_patch_side: 120
 
     ## A larger search region is shrunk to this many pixels. Time per frame grows with its square. (64 to 512)
-    # engine.max_patch_side: 156
+    # engine.max_patch_side: 144
 
     ## Width of the wanted response peak over the box's mean side. More tolerates deformation. (0.02 to 0.5)
-    # engine.label_width: 0.1
+    # engine.label_width: 0.12
 
     ## Weight of each new sample. More adapts sooner, and forgets the target sooner. (0.0001 to 0.5)
     # engine.learning_rate: 0.025
@@ -87,12 +87,15 @@
     ## to 64)
     # engine.search_tiles: 8
 
-    ## Frames for which an unseen target is OCCLUDED before it is LOST. (0 to 1000)
+    ## Frames for which a context filter carries an unseen target. (0 to 1000)
     # engine.context_frames: 5
+
+    ## Seconds for which an unseen target is OCCLUDED before it is LOST; at least context_frames. (0 to 60)
+    # engine.coast_seconds: 1.0
 
     ## How far the box follows the width and height of the target's colours. 0 keeps its aspect ratio. (0 to
     ## 1)
     # engine.reshaping: 0.7
 
     ## The policy learns to skip updates that raise the peak by less than this share. More is faster. (0 to 1)
-    # engine.update_gain: 0.015
+    # engine.update_gain: 0.03

@@ -87,8 +87,11 @@
     ## to 64)
     # engine.search_tiles: 8
 
-    ## Frames for which an unseen target is OCCLUDED before it is LOST. (0 to 1000)
+    ## Frames for which a context filter carries an unseen target. (0 to 1000)
     # engine.context_frames: 5
+
+    ## Seconds for which an unseen target is OCCLUDED before it is LOST; at least context_frames. (0 to 60)
+    # engine.coast_seconds: 1.0
 
     ## How far the box follows the width and height of the target's colours. 0 keeps its aspect ratio. (0 to
     ## 1)

@@ -72,7 +72,7 @@
     # engine.max_patch_side: 156
 
     ## Width of the wanted response peak over the box's mean side. More tolerates deformation. (0.02 to 0.5)
-    # engine.label_width: 0.1
+    # engine.label_width: 0.12
 
     ## Weight of each new sample. More adapts sooner, and forgets the target sooner. (0.0001 to 0.5)
     # engine.learning_rate: 0.025
@@ -87,8 +87,11 @@
     ## to 64)
     # engine.search_tiles: 8
 
-    ## Frames for which an unseen target is OCCLUDED before it is LOST. (0 to 1000)
+    ## Frames for which a context filter carries an unseen target. (0 to 1000)
     # engine.context_frames: 5
+
+    ## Seconds for which an unseen target is OCCLUDED before it is LOST; at least context_frames. (0 to 60)
+    # engine.coast_seconds: 1.0
 
     ## How far the box follows the width and height of the target's colours. 0 keeps its aspect ratio. (0 to
     ## 1)

@@ -1,12 +1,42 @@
-"""Which candidate each target takes."""
+"""Which candidate each target takes: one joint decision, so that two targets never hold one object."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from .geometry import overlap
 from .method import Candidate, Proposal
 
+SAME_OBJECT = 0.5
+"""Boxes that overlap more than this are of one object."""
 
-def assign(proposals: Sequence[Proposal]) -> list[Candidate | None]:
-    """For each target, its best candidate; None where it is unseen."""
-    return [next(iter(proposal.candidates), None) for proposal in proposals]
+
+def assign(proposals: Sequence[Proposal], zooms: Sequence[float]) -> list[Candidate | None]:
+    """For each target its candidate, or None, with the greatest sum of margins. `zooms` bring boxes to one image."""
+    offers = [(row, one) for row, proposal in enumerate(proposals) for one in proposal.candidates if one.margin > 0]
+    offers.sort(key=lambda offer: -offer[1].margin)
+    if len(proposals) == 1 or not offers:
+        return [offers[0][1] if offers else None] * len(proposals)
+    boxes = np.array([one.box.zoomed(zooms[row]) for row, one in offers])
+    same = overlap(boxes[:, None], boxes) > SAME_OBJECT
+
+    # An object is named by its strongest offer. Each target bids its best offer for each object.
+    objects: list[int] = []
+    margins, bids = np.zeros((len(proposals), len(offers))), {}
+    for index, (row, one) in enumerate(offers):
+        column = next((first for first in objects if same[index, first]), index)
+        objects += [index] * (column == index)
+        if (row, column) not in bids:
+            margins[row, column], bids[row, column] = one.margin, index
+    won = sorted(bids[pair] for pair in zip(*linear_sum_assignment(margins, maximize=True)) if pair in bids)
+
+    chosen: list[Candidate | None] = [None] * len(proposals)
+    kept: list[int] = []
+    for index in won:  # offers for two neighbouring objects may still be of one
+        if not same[index, kept].any():
+            kept.append(index)
+            chosen[offers[index][0]] = offers[index][1]
+    return chosen

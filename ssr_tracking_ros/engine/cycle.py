@@ -14,7 +14,7 @@ from .association import assign
 from .frame import checked_image
 from .method import Proposal
 from .result import Result
-from .scene import Scene
+from .scene import STILL, Scene
 from .target import Target
 from .timing import checked_time
 
@@ -27,18 +27,25 @@ def advance(targets: Sequence[Target], image: np.ndarray, timestamp: float | Non
     Input that any target refuses is raised, and leaves all of them as they were.
     """
     pixels, time = checked_image(image), checked_time(timestamp)
-    views = {target: target.view(pixels) for target in targets}
+    for target in targets:
+        target.check_shape(pixels)
 
     earlier = {target.scene for target in targets if target.scene}
     scene = Scene(pixels) if earlier else None
-    shifts = {previous: scene.shift_since(previous) for previous in earlier if scene}
+    changes = {previous: scene.since(previous) for previous in earlier if scene}
     for target in targets:
-        target.predict(scene, shifts[target.scene] if target.scene else None, time)
+        target.predict(scene, changes[target.scene] if target.scene else STILL, time)
 
-    proposed = _for_each(lambda target: target.propose(views[target]), targets)
+    proposed = _for_each(lambda target: target.propose(pixels), targets)
     proposals = {target: made for target, made in proposed.items() if isinstance(made, Proposal)}
-    chosen = dict(zip(proposals, assign(list(proposals.values()))))
-    results = _for_each(lambda target: target.commit(pixels, proposals[target], chosen[target]), list(proposals))
+    zooms = [target.zoom(pixels) for target in proposals]
+    chosen = dict(zip(proposals, assign(list(proposals.values()), zooms)))
+
+    def commit(target: Target) -> Result:
+        taken = [one.box.zoomed(other.zoom(pixels)) for other, one in chosen.items() if one and other is not target]
+        return target.commit(pixels, proposals[target], chosen[target], taken)
+
+    results = _for_each(commit, list(proposals))
     return [made if isinstance(made, Exception) else results[target] for target, made in proposed.items()]
 
 

@@ -9,6 +9,10 @@ class BoxError(TrackerError):
     """A box that cannot be tracked."""
 
 
+class BlankBoxError(BoxError):
+    """A box with nothing in it, as while a camera's exposure settles."""
+
+
 class ImageError(TrackerError):
     """An image that cannot be tracked in."""
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import copy
+
 import numpy as np
 
 from .errors import ImageError
@@ -9,6 +11,7 @@ from .geometry import Box
 from .kernels.resampling import resample
 
 MIN_IMAGE_SIDE, MAX_IMAGE_SIDE = 16, 16384
+NO_GAIN = np.ones(3, np.float32)
 _GREY_TOLERANCE = 4
 """Compressed grey video decodes with channels this far apart."""
 
@@ -38,13 +41,15 @@ def has_colour(image: np.ndarray) -> bool:
 
 
 class ImageView:
-    """An image in the coordinates and colour mode in which the track began.
+    """An image in the coordinates, colour mode and light in which the track began.
 
     It borrows the caller's pixels, so nothing may keep it beyond the call that made it.
     """
 
-    def __init__(self, image: np.ndarray, shape: tuple[int, int], colour: bool) -> None:
-        self._pixels = image
+    def __init__(self, image: np.ndarray, shape: tuple[int, int], colour: bool, gains: np.ndarray = NO_GAIN) -> None:
+        self._pixels, self._gains = image, gains
+        self.angle = 0.0
+        """Each region is turned by this about its own centre, anticlockwise, so that a turned target is upright."""
         self.shape = shape
         self.colour = colour
         self.zoom = image.shape[1] / shape[1]
@@ -54,13 +59,18 @@ class ImageView:
     def bounds(self) -> Box:
         return Box(0.0, 0.0, float(self.shape[1]), float(self.shape[0]))
 
+    def turned(self, angle: float) -> ImageView:
+        twin = copy.copy(self)
+        twin.angle = angle
+        return twin
+
     def patch(self, region: Box, shape: tuple[int, int], colour: bool = True) -> np.ndarray:
         """`region` resampled to (channels, *shape) float32 planes from 0 to 255; edge pixels repeat."""
-        planes: np.ndarray = self.patches(np.array((region,), float), shape, colour)[0]
+        planes: np.ndarray = self.patches(np.array(((*region, self.angle),)), shape, colour)[0]
         return planes
 
     def patches(self, regions: np.ndarray, shape: tuple[int, int], colour: bool = True) -> np.ndarray:
-        """As `patch`, for (n, 4) regions."""
+        """As `patch`, for (n, 5) regions, each with its own angle."""
         out = np.empty((len(regions), 3 if colour and self.colour else 1, *shape), np.float32)
-        resample(self._pixels, regions if self.zoom == 1 else regions * self.zoom, out)
+        resample(self._pixels, regions if self.zoom == 1 else regions * (*[self.zoom] * 4, 1), self._gains, out)
         return out

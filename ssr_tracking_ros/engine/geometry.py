@@ -67,6 +67,19 @@ class Box(NamedTuple):
         """In the same image at `factor` times the resolution."""
         return Box(*(value * factor for value in self))
 
+    def enclosing(self, angle: float) -> Box:
+        """The upright box around its inscribed ellipse, once that is turned. Most targets are nearer to that than to
+        a rectangle."""
+        c, s = math.cos(angle), math.sin(angle)
+        size = math.hypot(self.width * c, self.height * s), math.hypot(self.width * s, self.height * c)
+        return Box.around(self.centre, size) if angle else self
+
+    def overlap(self, other: Box) -> float:
+        """As the function `overlap`, which is slower for one pair."""
+        wide = min(self.x + self.width, other.x + other.width) - max(self.x, other.x)
+        high = min(self.y + self.height, other.y + other.height) - max(self.y, other.y)
+        return wide * high / (self.area + other.area - wide * high) if wide > 0 and high > 0 else 0.0
+
     def clipped(self, image_shape: Sequence[int]) -> Box:
         """The part inside the image; of zero area when there is none."""
         rows, columns = image_shape[:2]
@@ -85,6 +98,12 @@ def overlap(a: ArrayLike, b: ArrayLike) -> np.ndarray:
     far = np.minimum(first[..., :2] + first[..., 2:], second[..., :2] + second[..., 2:])
     shared = np.maximum(far - near, 0).prod(-1)
     return shared / np.maximum(first[..., 2:].prod(-1) + second[..., 2:].prod(-1) - shared, 1e-12)
+
+
+def rotated(x: float, y: float, angle: float) -> tuple[float, float]:
+    """An offset, turned anticlockwise as seen."""
+    c, s = math.cos(angle), math.sin(angle)
+    return c * x + s * y, c * y - s * x
 
 
 def distance(box: Box, reference: Box) -> float:

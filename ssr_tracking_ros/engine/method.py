@@ -22,9 +22,7 @@ class Candidate:
 
     box: Box
     margin: float
-    """By how much it passes the method's gate, in log odds."""
-    match: Any = None
-    """What the method needs to learn from it."""
+    """By how much it passes the method's gate, in log odds. At 0 or less it is never chosen."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +30,6 @@ class Proposal:
     """A method's subclass adds whatever else it saw in the frame."""
 
     candidates: Sequence[Candidate]
-    """Best first."""
 
 
 class Method(Protocol):
@@ -49,8 +46,11 @@ class Method(Protocol):
     def propose(self, frame: ImageView) -> Proposal:
         """Look for the target, after `motion` has predicted this frame. It changes nothing."""
 
-    def commit(self, frame: ImageView, proposal: Any, chosen: Candidate | None) -> Result:
-        """Learn from the chosen candidate of this frame's proposal, or go on without one."""
+    def commit(self, frame: ImageView, proposal: Any, chosen: Candidate | None, taken: Sequence[Box]) -> Result:
+        """Learn from the chosen candidate of this frame's proposal, or go on without one.
+
+        `taken` are the boxes that other targets were given.
+        """
 
     def correct(self, frame: ImageView, box: Box) -> Result:
         """Take `box` as the target in this frame, and keep what was learned."""

@@ -1,4 +1,4 @@
-"""Where a target should be next: the camera's motion plus its own."""
+"""Where a target should be next, how it should be turned and lit, and how sure that is."""
 
 from __future__ import annotations
 
@@ -7,79 +7,132 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .geometry import Box, distance
+from .frame import NO_GAIN
+from .geometry import MIN_BOX_SIDE, Box, distance
+from .scene import STILL, CameraChange
 
 
 @dataclass(frozen=True)
 class MotionTuning:
+    """Distances are in mean sides of the box."""
+
     velocity_rate: float = 0.3
     momentum: float = 0.8
     """How much of a seen target's own velocity goes into the prediction."""
-    coasting: float = 0.93
+    coasting: float = 0.95
     """How much of its own velocity an unseen target keeps from frame to frame."""
-    still: float = 0.02
-    """Mean sides of the box a frame."""
+    least_error: float = 0.08
+    first_error: float = 0.3
+    error_rate: float = 0.15
+    """The prediction's error is this floor plus its recent mean, which starts at `first_error`."""
+    camera_error: float = 0.15
+    blind_error: float = 0.5
+    """What a frame adds to that: a share of the camera's motion, or this much where that is unknown."""
+    jump: float = 1.0
+    """A target that turns up this far from the prediction, after being unseen, has an unknown velocity."""
+    gain_leak: float = 0.004
+    """The gains return to 1 at this rate, slowly enough for the appearance to follow, so that errors do not add up."""
+    pace_rate: float = 0.02
+    least_pace: float = 0.01
+    """The target's usual speed follows at this rate. Less than the least is standing still."""
+    assumed_period: float = 1 / 30
 
 
 TUNING = MotionTuning()
 
 
 class Motion:
-    """A constant-velocity model in the scene's frame of reference.
+    """A constant-velocity model in the scene's frame of reference. Boxes are along the target's own axes.
 
     Each frame calls `predict`, and then one of `observe`, `coast` and `resume` with the box that it settled on.
     """
 
     def __init__(self, box: Box) -> None:
+        self.camera, self.seconds = STILL, TUNING.assumed_period
+        """The last step's."""
+        self.gains = NO_GAIN
+        """They undo the changes of light since the start."""
+        self.roll = self._pace = 0.0
+        self.restart(box)
+
+    def restart(self, box: Box) -> None:
         self.box = self.predicted = box
-        self.scene_shift = np.zeros(2)
-        self._velocity, self._camera_velocity = np.zeros(2), np.zeros(2)
-        """The target's own and the scene's, in pixels a frame."""
-        self._last_step = np.zeros(2)
-        self._gap = 1
+        self._velocity = self._camera_velocity = self._camera_step = self._last_step = 0j
+        """The target's own and the scene's, in pixels a frame, as x + iy."""
+        self._gap, self._error = 1, TUNING.first_error
+        self.spread = 0.0
+        """How far the target may be from the prediction, in mean sides."""
+        self.relit = self.was_blind = False
+        """Since the target was last confirmed: the light changed beyond what gains undo; the view was cut."""
 
     @property
     def image_velocity(self) -> np.ndarray:
         """Pixels a frame."""
-        return self._velocity + self._camera_velocity
+        velocity = self._velocity + self._camera_velocity
+        return np.array([velocity.real, velocity.imag])
 
     @property
-    def is_moving(self) -> bool:
-        return math.hypot(*self._velocity) > TUNING.still * math.sqrt(self.box.area)
+    def slowing(self) -> float:
+        """The logarithm of its usual speed over its present one. A track that slides onto the background stops."""
+        return math.log((self._pace + TUNING.least_pace) / (self._speed + TUNING.least_pace))
 
-    def predict(self, shift: np.ndarray | None, gap: int) -> None:
-        """`shift` is the scene's, if known, over `gap` frame periods; a gap of 0 means that time jumped."""
-        if shift is None:  # carry on as the target last moved in the image
-            self._velocity = self._velocity + self.scene_shift / max(self._gap, 1)
-            self._camera_velocity = np.zeros(2)
-        if gap == 0:
-            self._velocity = np.zeros(2)
-        self.scene_shift, self._gap = np.zeros(2) if shift is None else shift, gap
-        self._camera_velocity += TUNING.velocity_rate * (self.scene_shift / max(gap, 1) - self._camera_velocity)
-        self.predicted = self.box.moved(self.scene_shift + self._velocity * (gap - 1 + TUNING.momentum))
+    @property
+    def _speed(self) -> float:
+        return abs(self._velocity) / math.sqrt(self.box.area)
+
+    def predict(self, camera: CameraChange, gap: int, period: float | None) -> None:
+        """Over `gap` frame periods; a gap of 0 means that time jumped."""
+        self.relight(camera)
+        if not camera.known:  # carry on as the target last moved in the image
+            self._velocity += self._camera_step / max(self._gap, 1)
+            self._camera_velocity, self.was_blind = 0j, True
+        self._velocity *= camera.scale * (gap > 0)
+        carried = camera.apply(self.box)
+        carried = carried.scaled(max(1.0, MIN_BOX_SIDE / min(carried.size)))
+        self._camera_step, self._gap, self.camera = self._step(carried), gap, camera
+        self.roll, self.seconds = self.roll + camera.roll, max(gap, 1) * (period or TUNING.assumed_period)
+        self._camera_velocity += TUNING.velocity_rate * (self._camera_step / max(gap, 1) - self._camera_velocity)
+        own = self._velocity * (gap - 1 + TUNING.momentum)
+        self.predicted = carried.moved((own.real, own.imag))
+        of_camera = TUNING.camera_error * abs(self._camera_step) / math.sqrt(carried.area)
+        error = (TUNING.least_error + self._error) * max(gap, 1) * (0.5 if self.spread else 1)
+        self.spread += error + (of_camera if camera.known and gap else TUNING.blind_error)
+
+    def relight(self, camera: CameraChange) -> None:
+        self.relit |= camera.relit
+        if camera.gains is not None:
+            self.gains = (self.gains / camera.gains).clip(1 / 8, 8)
 
     def agree_with(self, context: Box) -> Box:
         """The median of the context's step, the predicted one and the last: an occluder can drag any one of them."""
         steps = self._step(context), self._step(self.predicted), self._last_step * self._gap
-        return self.box.moved(np.median(steps, 0))
+        step = sorted(step.real for step in steps)[1], sorted(step.imag for step in steps)[1]
+        return Box.around(self.box.moved(step).centre, self.predicted.size)
 
     def observe(self, box: Box) -> None:
         if self._gap:
             self._last_step = self._step(box) / self._gap
-            own = self._last_step - self.scene_shift / self._gap
-            self._velocity = self._velocity + TUNING.velocity_rate * (own - self._velocity)
+            self._velocity += TUNING.velocity_rate * (self._last_step - self._camera_step / self._gap - self._velocity)
+            self._error += TUNING.error_rate * (min(distance(box, self.predicted) / self._gap, 1.0) - self._error)
         self.box = box
 
     def coast(self, box: Box, within: Box) -> None:
         self._last_step = self._step(box) / max(self._gap, 1)
-        self._velocity = self._velocity * TUNING.coasting
+        self._velocity *= TUNING.coasting
         self.box = box.centred_within(within)
 
     def resume(self, box: Box) -> None:
         """The target is seen again; its step says nothing of its speed."""
-        if distance(box, self.predicted) > 1:
-            self._velocity = self._last_step = np.zeros(2)
+        if distance(box, self.predicted) > TUNING.jump:
+            self._velocity = self._last_step = 0j
         self.box = box
 
-    def _step(self, box: Box) -> np.ndarray:
-        return np.subtract(box.centre, self.box.centre)
+    def confirm(self) -> None:
+        """The box is the target's."""
+        self.spread, self.relit, self.was_blind = 0.0, False, False
+        self._pace += TUNING.pace_rate * (self._speed - self._pace)
+        if self.gains is not NO_GAIN:
+            self.gains = self.gains ** np.float32(1 - TUNING.gain_leak)
+
+    def _step(self, box: Box) -> complex:
+        return complex(*box.centre) - complex(*self.box.centre)

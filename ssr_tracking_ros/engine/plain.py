@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 from .filters.interface import Detection, Filter
 from .frame import ImageView
@@ -42,7 +43,7 @@ class PlainMethod:
             return _Proposal([], detection, confidence)
         return _Proposal([Candidate(detection.box, confidence)], detection, confidence)
 
-    def commit(self, frame: ImageView, proposal: _Proposal, chosen: Candidate | None) -> Result:
+    def commit(self, frame: ImageView, proposal: _Proposal, chosen: Candidate | None, taken: Sequence[Box]) -> Result:
         detection = proposal.detection
         if chosen:
             detection = self._filter.resize(frame, self._filter.search_scales(frame, detection))
@@ -55,10 +56,7 @@ class PlainMethod:
 
     def correct(self, frame: ImageView, box: Box) -> Result:
         self.motion = Motion(box)
-        detection = replace(self._filter.detect(frame, box), box=box)
-        self._filter.remember(detection)
-        self._filter.learn_target()
-        return self._result(detection, 1.0, True)
+        return self._result(self._filter.correct(frame, box), 1.0, True)
 
     def _result(self, detection: Detection, confidence: float, learned: bool) -> Result:
         status = Status.TRACKING if confidence >= 0.5 else Status.LOST

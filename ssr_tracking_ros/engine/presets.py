@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from .errors import TrackerError
-from .features.blocks import cnn_features, colour_features, grey_features, hog_features, pixel_features
+from .features.blocks import centred, cnn_features, colour_features, grey_features, hog_features, pixel_features
 from .features.cnn import CnnSettings, load_backbone
 from .filters.correlation import CorrelationFilter, Design
 from .filters.fusion import FusedFilter
@@ -55,6 +55,11 @@ def _eco_hc(settings: FilterSettings) -> FilterMaker:
     return _maker(Design(), settings)
 
 
+def _robust_eco_hc(settings: FilterSettings) -> Callable[[ImageView, Box], CorrelationFilter]:
+    features = centred(hog_features(6, kept=10) + colour_features(4, kept=4, energy=1.5))
+    return _maker(Design(features, first_iterations=15, varied=0.5, scale_pixels=1536), settings)
+
+
 def _srdcf(settings: FilterSettings) -> FilterMaker:
     features = hog_features(4) + grey_features(4) + colour_features(4)
     design = Design(
@@ -79,7 +84,7 @@ def _eco(settings: DeepSettings | DeepSsrSettings) -> FilterMaker:
 def _fusion(settings: DeepSsrSettings) -> FilterMaker:
     features = cnn_features(load_backbone(settings, (8, 16)), kept=(12, 32), energy=(0.5, 1))
     design = Design(features, gauss_newton_steps=0, first_iterations=40, varied=0.7, scale_pixels=0)
-    fast = _maker(Design(varied=0.3, scale_pixels=_FINE_SCALES), settings)
+    fast = _robust_eco_hc(settings)
     deep = _maker(design, settings.changed(**_TOLERANT))
     return lambda frame, box: FusedFilter(frame, box, fast(frame, box), deep(frame, box))
 
@@ -87,6 +92,7 @@ def _fusion(settings: DeepSsrSettings) -> FilterMaker:
 _PUBLISHED_ECO_HC = PlainSettings(
     min_patch_side=150, max_patch_side=200, label_width=1 / 16, learning_rate=0.009, edge_penalty=0.01
 )
+_FAST: dict[str, Any] = {"label_width": 0.12, "solver_iterations": 2, "update_gain": 0.03}
 _SRDCF: dict[str, Any] = {"min_patch_side": 148, "max_patch_side": 196, "solver_iterations": 4}
 _DEEP = {"edge_penalty": 0.012}
 _CCOT: dict[str, Any] = dict(_DEEP, search_factor=5.0, min_patch_side=224, max_patch_side=256, learning_rate=0.0075)
@@ -103,8 +109,8 @@ keeps the background out of its wide receptive fields."""
 
 DEFAULT_PRESET = "ssr-eco-hc"
 _FILTER_PRESETS: dict[str, tuple[FilterSettings, Callable[[Any], FilterMaker]]] = {
-    DEFAULT_PRESET: (SsrSettings(solver_iterations=2), _eco_hc),
-    "ssr-fusion": (DeepSsrSettings(solver_iterations=2, update_gain=0.03), _fusion),
+    DEFAULT_PRESET: (SsrSettings(**_FAST, min_patch_side=120, max_patch_side=144), _robust_eco_hc),
+    "ssr-fusion": (DeepSsrSettings(**_FAST), _fusion),
     "ssr-dcf": (SsrSettings(**_SRDCF, update_gain=0.03), _srdcf),
     "ssr-ccot": (DeepSsrSettings(**_CCOT, update_gain=0.025), _ccot),
     "ssr-eco": (DeepSsrSettings(**_ECO), _eco),

@@ -54,5 +54,7 @@ class Result:
     responses: Responses
     velocity: tuple[float, float] | None = None
     """Of the box's centre, in pixels a second; None while LOST, or without timestamps."""
+    angle: float | None = None
+    """The target's turn in the image since its start, in radians, anticlockwise as seen. None without SSR."""
     cues: Mapping[str, float] = field(default_factory=dict)
     """What each cue adds to the log odds that the best candidate is the target. Empty without SSR."""

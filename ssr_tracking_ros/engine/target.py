@@ -2,27 +2,37 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .errors import ImageError
+from .errors import BlankBoxError, ImageError
 from .frame import ImageView, checked_image, has_colour
 from .geometry import Box, checked_box
 from .method import Candidate, Proposal, Recipe
 from .result import ResponseMap, Responses, Result, Status
-from .scene import Scene
+from .scene import CameraChange, Scene
 from .timing import FrameClock, checked_time
 
 if TYPE_CHECKING:
     from .ssr.policy import Policy
 
 
+_LEAST_CONTRAST = 5
+"""Grey levels. A box and its surroundings that span fewer hold nothing but noise."""
+
+
 def check_start(image: np.ndarray, box: Iterable[float]) -> Box:
     """The box as floats, or the `TrackerError` that starting a target on it would raise."""
-    return checked_box(box, checked_image(image).shape)
+    pixels = checked_image(image)
+    checked = checked_box(box, pixels.shape)
+    patch = ImageView(pixels, (pixels.shape[0], pixels.shape[1]), True).patch(checked.scaled(1.2), (96, 96))
+    means = patch.reshape(3, 12, 8, 12, 8).mean((2, 4))
+    if np.ptp(means, axis=(1, 2)).max() < _LEAST_CONTRAST:
+        raise BlankBoxError("there is nothing to track in the box: that part of the image is blank")
+    return checked
 
 
 def check_same_shape(first: tuple[int, ...], later: tuple[int, ...]) -> None:
@@ -40,8 +50,8 @@ class Target:
 
     def __init__(self, recipe: Recipe, image: np.ndarray, box: Iterable[float], timestamp: float | None = None) -> None:
         pixels, self._clock = checked_image(image), FrameClock(checked_time(timestamp))
-        self._recipe, self._shape, self._colour = recipe, (pixels.shape[0], pixels.shape[1]), has_colour(pixels)
-        self._method = recipe.start(self.view(pixels), check_start(pixels, box))
+        self._shape, self._colour = (pixels.shape[0], pixels.shape[1]), has_colour(pixels)
+        self._method = recipe.start(ImageView(pixels, self._shape, self._colour), check_start(pixels, box))
         self.scene = Scene(pixels) if recipe.follows_camera else None
         """Of the last frame that it saw."""
         self.result = self._method.first()
@@ -52,40 +62,44 @@ class Target:
 
     def check(self, image: np.ndarray, timestamp: float | None = None) -> None:
         """Raise what a step or a correction would, and change nothing."""
-        self.view(checked_image(image))
+        self.check_shape(checked_image(image))
         checked_time(timestamp)
 
-    def view(self, pixels: np.ndarray) -> ImageView:
-        """Of a checked image."""
+    def check_shape(self, pixels: np.ndarray) -> None:
         check_same_shape(self._shape, pixels.shape)
-        return ImageView(pixels, self._shape, self._colour)
+
+    def zoom(self, pixels: np.ndarray) -> float:
+        """Pixels of this image for each pixel of the first, in which its method works."""
+        return float(pixels.shape[1] / self._shape[1])
 
     def correct(self, image: np.ndarray, box: Iterable[float], timestamp: float | None = None) -> Result:
-        pixels = checked_image(image)
-        frame, time, checked = self.view(pixels), checked_time(timestamp), checked_box(box, pixels.shape)
+        self.check(image, timestamp)
+        pixels, checked = checked_image(image), checked_box(box, image.shape)
+        if self.scene:
+            previous, self.scene = self.scene, Scene(pixels)
+            self._method.motion.relight(self.scene.since(previous))
+        frame, self._clock.time = self._view(pixels), checked_time(timestamp)
         self.result = _zoomed(self._method.correct(frame, checked.zoomed(1 / frame.zoom)), frame.zoom)
-        self._clock.time, self.scene = time, self.scene and Scene(pixels)
         return self.result
 
-    def predict(self, scene: Scene | None, shift: np.ndarray | None, time: float | None) -> None:
-        self.scene = self.scene and scene
-        self._method.motion.predict(None if shift is None else shift * self._shape[::-1], self._clock.tick(time))
+    def predict(self, scene: Scene | None, change: CameraChange, time: float | None) -> None:
+        self.scene, gap = self.scene and scene, self._clock.tick(time)
+        self._method.motion.predict(change.in_pixels(self._shape[1]), gap, self._clock.period)
 
-    def propose(self, frame: ImageView) -> Proposal:
-        return self._method.propose(frame)
+    def propose(self, pixels: np.ndarray) -> Proposal:
+        return self._method.propose(self._view(pixels))
 
-    def commit(self, pixels: np.ndarray, proposal: Proposal, chosen: Candidate | None) -> Result:
-        frame = self.view(pixels)
-        result = self._method.commit(frame, proposal, chosen)
+    def commit(self, pixels: np.ndarray, proposal: Proposal, chosen: Candidate | None, taken: Sequence[Box]) -> Result:
+        frame = self._view(pixels)
+        result = self._method.commit(frame, proposal, chosen, [box.zoomed(1 / frame.zoom) for box in taken])
         if self._clock.period and Status.LOST not in (self.result.status, result.status):
             x, y = (self._method.motion.image_velocity / self._clock.period).tolist()
             result = replace(result, velocity=(x, y))
-        if self._colour and pixels.shape[2] == 1 and result.status is Status.TRACKING:
-            # The camera went monochrome, and what was learned of colour is no longer true.
-            self._colour = False
-            self._method = self._recipe.start(self.view(pixels), result.box)
         self.result = _zoomed(result, frame.zoom)
         return self.result
+
+    def _view(self, pixels: np.ndarray) -> ImageView:
+        return ImageView(pixels, self._shape, self._colour, self._method.motion.gains)
 
 
 def _zoomed(result: Result, zoom: float) -> Result:

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import trax
 
+from ..engine.errors import BlankBoxError
 from ..engine.geometry import MAX_ASPECT_RATIO, MIN_BOX_SIDE, Box
 from ..media.folder import read_image
 from .contenders import Preset
@@ -21,14 +22,16 @@ def trackable(box: Box, image_shape: tuple[int, ...]) -> Box:
 
 def serve(preset: Preset) -> None:
     """Answer the toolkit until it quits. It turns polygons and masks into rectangles for us."""
-    tracker = preset.create()
+    tracker, waiting = preset.create(), None
     with trax.Server([trax.Region.RECTANGLE], [trax.Image.PATH], tracker_name=preset.preset) as server:
         while (request := server.wait()).type != trax.TraxStatus.QUIT:
             image = read_image(Path(request.image[trax.ImageChannel.COLOR].path()))
             if request.type == trax.TraxStatus.INITIALIZE:
-                region, _ = request.objects[0]
-                result = tracker.initialize(image, trackable(Box(*region.bounds()), image.shape))
-            else:
-                result = tracker.update(image)
-            confidence = {"confidence": float(result.confidence)}
-            server.status([(trax.Rectangle.create(*map(float, result.box)), confidence)])
+                waiting = trackable(Box(*request.objects[0][0].bounds()), image.shape)
+            try:
+                result = tracker.initialize(image, waiting) if waiting else tracker.update(image)
+                box, confidence, waiting = result.box, result.confidence, None
+            except BlankBoxError:  # it starts on the first frame that shows something there
+                assert waiting
+                box, confidence = waiting, 0.0
+            server.status([(trax.Rectangle.create(*map(float, box)), {"confidence": float(confidence)})])

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from ..engine.errors import ImageError, TrackerError
+from ..engine.errors import BlankBoxError, ImageError, TrackerError
 from ..engine.follower import Report
 from ..engine.geometry import Box
 from ..engine.method import Recipe
@@ -157,6 +157,16 @@ class Pipeline:
             return False
         return any(self._clock() - frame.arrived < FIRST_TARGET_PATIENCE for frame in self.queue.waiting[:1])
 
+    def _must_wait(self, box: Box, frame: Arrival) -> bool:
+        """Start an initial box, unless the image is still blank there."""
+        with self._problems.guard("initial_box", "initial_box was refused", math.inf):
+            try:
+                self._place("", box, frame, False)
+            except BlankBoxError:
+                self._problems.report("blank", "initial_box waits for an image with something in the box")
+                return True
+        return False
+
     def _answer(self, frame: Arrival) -> bool:
         image = None
         with self._problems.guard("image", "skipped a frame"):
@@ -164,9 +174,7 @@ class Pipeline:
         if image is None:
             self.queue.counts.damaged += 1
             return False
-        while self._initial_boxes:
-            with self._problems.guard("initial_box", "initial_box was refused", math.inf):
-                self._place("", self._initial_boxes.pop(0), frame, False)
+        self._initial_boxes[:] = [box for box in self._initial_boxes if self._must_wait(box, frame)]
         self.queue.counts.answered += 1
         with self._problems.guard("target", "a frame could not be tracked"):
             self._watchdog.send(Answer(frame, image, self.tracks.advance(frame, image)))

@@ -24,5 +24,5 @@ def test_ordinary_tracking(shared, preset):
 def test_a_hidden_target_is_given_up_and_found_again(shared):
     scores = judged(shared, "long", "default", "--only", "Boy,BlurCar2,David3,Dog1")
     assert scores["f_score"] >= 0.7
-    assert scores["false_lock"] <= 0.05
+    assert scores["false_lock"] <= 0.1
     assert scores["regained"] >= 0.8

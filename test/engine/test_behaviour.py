@@ -88,7 +88,7 @@ def test_without_the_target_it_is_lost_and_learns_nothing(tracker, hidden):
     tracker.initialize(scene(), START)
     last = follow(tracker, [image for image, _ in WALK])[-1]
     noise = np.random.default_rng(0).integers(2, 10, (10, *SHAPE, 3), np.uint8)
-    results = follow(tracker, [view()] * 10 if hidden == "removed" else noise)
+    results = follow(tracker, [view()] * 32 if hidden == "removed" else noise)
     assert results[-1].status is Status.LOST
     assert not any(result.status is Status.TRACKING or result.mdp_state is MdpState.TARGET for result in results)
     assert results[-1].box.size == pytest.approx(last.box.size)
@@ -116,10 +116,13 @@ def test_awkward_boxes_are_tracked(tracker, box):
     assert overlap(follow(tracker, [scene()] * 3)[-1].box, box) > 0.7
 
 
-def test_a_featureless_image_gives_finite_results(tracker):
-    blank = np.full((*SHAPE, 3), 128, np.uint8)
-    tracker.initialize(blank, START)
-    assert len(follow(tracker, [blank, blank, scene(), blank])) == 4
+@pytest.mark.parametrize("level", [4, 128, 252])
+def test_a_first_box_with_nothing_in_it_is_refused_and_blank_frames_give_finite_results(tracker, level):
+    blank = np.random.default_rng(0).normal(level, 2, (*SHAPE, 3)).clip(0, 255).astype(np.uint8)
+    tracker.initialize(scene(), START)
+    with pytest.raises(BoxError, match="blank"):
+        tracker.initialize(blank, START)
+    assert Status.TRACKING not in {result.status for result in follow(tracker, [blank, 0 * blank, blank])}
 
 
 def test_it_carries_on_when_resolution_and_colour_mode_change(tracker):
@@ -139,3 +142,10 @@ def test_a_correction_moves_the_track(tracker):
     result = tracker.update(scene(elsewhere.moved((3, 0))))
     assert result.status is Status.TRACKING
     assert overlap(result.box, elsewhere.moved((3, 0))) > 0.8
+
+
+def test_a_correction_to_a_box_that_was_off_sticks(tracker):
+    tracker.initialize(scene(), START.moved((14, 8)))
+    follow(tracker, [image for image, _ in WALK[:-3]])
+    tracker.correct(*WALK[-3])
+    assert overlap(follow(tracker, [image for image, _ in WALK[-2:]])[-1].box, WALK[-1][1]) > 0.8

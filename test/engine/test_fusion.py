@@ -21,9 +21,10 @@ def test_the_cnn_runs_only_when_due_while_nothing_changes_and_at_once_when_somet
     monkeypatch.setattr(Backbone, "__call__", lambda *given: runs.append(1) or run(*given))
     for _ in range(20):
         tracker.update(scene())
-    assert len(runs) == 4
+    due = len(runs)
+    assert 4 <= due <= 7  # one frame in five, and a look at another place in one of seven
     assert tracker.update(view(((0.5 * TARGET + 0.5 * sprite(9)).astype(np.uint8), START))).status is Status.TRACKING
-    assert len(runs) > 4
+    assert len(runs) > due
 
 
 def test_it_holds_a_face_that_turns_abruptly_better_than_the_default():
@@ -40,4 +41,4 @@ def test_it_holds_a_face_that_turns_abruptly_better_than_the_default():
         result = tracker.update(image(35))
         confidence[preset] = result.confidence
     assert result.status is Status.TRACKING and distance(result.box, face) < 0.15
-    assert confidence["ssr-fusion"] > confidence["ssr-eco-hc"] + 0.1
+    assert 1 - confidence["ssr-fusion"] < 0.8 * (1 - confidence["ssr-eco-hc"])

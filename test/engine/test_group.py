@@ -39,9 +39,9 @@ def test_each_gets_what_it_would_alone_even_after_missing_a_frame():
 
 
 def test_the_camera_s_motion_is_measured_once(monkeypatch):
-    trackers, measured, measure = started(["ssr-eco-hc"] * 3), [], Scene.shift_since
+    trackers, measured, measure = started(["ssr-eco-hc"] * 3), [], Scene.since
     update_all(trackers, image(1))
-    monkeypatch.setattr(Scene, "shift_since", lambda *given: measured.append(1) or measure(*given))
+    monkeypatch.setattr(Scene, "since", lambda *given: measured.append(1) or measure(*given))
     update_all(trackers, image(2))
     assert len(measured) == 1
 

@@ -13,11 +13,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from scipy import ndimage
 
 from ssr_tracking_ros.engine import kernels
 from ssr_tracking_ros.engine.filters.gram import RunningGram
 from ssr_tracking_ros.engine.filters.spectra import Layout
 from ssr_tracking_ros.engine.filters.weights import Penalty, weight_map
+from ssr_tracking_ros.engine.frame import NO_GAIN
 from ssr_tracking_ros.engine.kernels import colours, equations, gradients, mixtures, peaks, resampling, spectra, vectors
 
 LAYOUT = Layout([(2, 9), (3, 13)], (0.5, 0.5))
@@ -79,17 +81,28 @@ def plain_patch(image, region, shape):
 def test_resampling(depth, channels, read):
     image, out = pixels(60, 83, depth), np.empty((4, channels, 9, 21), np.float32)
     regions = np.array([[10.3, 7.7, 9, 5], [3.1, 2.2, 77, 55], [-40.6, -30.3, 190, 130], [70.2, 55.1, 21, 9]])
-    resampling.resample(image, regions, out)
+    resampling.resample(image, np.column_stack([regions, np.zeros(4)]), NO_GAIN, out)
     close(out, [plain_patch(image, region, (9, 21))[read] for region in regions])
 
 
+@given(st.floats(-4, 4), st.floats(-10, 70), st.floats(-10, 50))
+def test_a_turned_patch_with_gains_is_scipy_s(angle, x, y):
+    image, out, gains = pixels(60, 83, 3), np.empty((1, 3, 9, 21), np.float32), np.float32([0.5, 1, 2])
+    resampling.resample(image, np.array([[x, y, 30, 16, angle]]), gains, out)
+    across, down = np.meshgrid(*((np.arange(n) + 0.5) * side / n - side / 2 for n, side in ((21, 30), (9, 16))))
+    places = complex(x + 14.5, y + 7.5) + (across + 1j * down) * np.exp(-1j * angle)
+    planes = image.transpose(2, 0, 1) * gains[:, None, None].astype(float)
+    expected = [ndimage.map_coordinates(plane, (places.imag, places.real), order=1, mode="nearest") for plane in planes]
+    assert out[0] == pytest.approx(np.minimum(expected, 255), abs=0.05)
+
+
 @settings(deadline=None)
-@given(st.tuples(*[st.floats() | st.floats(-50, 50)] * 4), st.sampled_from([1, 3]), st.integers(1, 20))
+@given(st.tuples(*[st.floats() | st.floats(-50, 50)] * 5), st.sampled_from([1, 3]), st.integers(1, 20))
 def test_any_region_reads_only_the_image(region, depth, side):
     surroundings = np.full((48, 16, depth), 255, np.uint8)
     image, out = surroundings[16:32], np.empty((1, depth, side, side), np.float32)
     image[:] = 7
-    resampling.resample(image, np.array([region]), out)
+    resampling.resample(image, np.array([region]), NO_GAIN, out)
     assert (out == 7).all()
 
 
@@ -237,9 +250,9 @@ STENCIL = PLACES, OFFSETS, noise(len(OFFSETS)), 1.0
         (vectors.mix_rows, (np.ones((2, 3)), noise(2, 9))),
         (vectors.blended, (noise(4), noise(5), 0.5)),
         (vectors.windowed, (noise(2, 4), noise(4, 2))),
-        (resampling.resample, (pixels(9, 9, 2), np.ones((1, 4)), noise(1, 3, 4, 4))),
-        (resampling.resample, (pixels(9, 9, 3), np.ones((1, 4)), noise(2, 3, 4, 4))),
-        (resampling.resample, (pixels(0, 9, 3), np.ones((1, 4)), noise(1, 3, 4, 4))),
+        (resampling.resample, (pixels(9, 9, 2), np.ones((1, 5)), NO_GAIN, noise(1, 3, 4, 4))),
+        (resampling.resample, (pixels(9, 9, 3), np.ones((1, 5)), NO_GAIN, noise(2, 3, 4, 4))),
+        (resampling.resample, (pixels(0, 9, 3), np.ones((1, 5)), NO_GAIN, noise(1, 3, 4, 4))),
         (gradients.hog_batch, (noise(1, 3, 3, 8), 4)),
         (gradients.hog_batch, (noise(1, 3, 8, 8), 0)),
         (colours.pooled_rows, (noise(3, 8, 8), noise(256, 5), 256, 4)),

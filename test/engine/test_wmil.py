@@ -110,8 +110,8 @@ def test_odd_boxes_stay_put(box):
     assert result.status is Status.TRACKING and overlap(result.box, box) > 0.8
 
 
-def test_a_blank_video_is_lost_where_it_began():
-    tracker = started(0 * ROOM)
+def test_a_video_that_turns_blank_is_lost_where_it_began():
+    tracker = started()
     result = [tracker.update(0 * ROOM) for _ in range(12)][-1]
     assert result.status is Status.LOST and result.box == START
 

@@ -292,3 +292,14 @@ def test_missing_frames_are_judged_by_the_stamps(scene):
             if number % 4 < keep:
                 bench.add(number)
         assert bench.queue.share_missing() == pytest.approx(missing, abs=0.03)
+
+
+def test_an_initial_box_waits_while_the_image_is_blank(scene):
+    bench = Bench(scene, initial_box="{},{},{},{}".format(*scene.box(0)))
+    bench.add(0, image=np.full_like(scene.image(0), 255))
+    assert bench.run() == []
+    assert "waits for an image" in bench.log[-1]
+    for number in (1, 2):
+        bench.add(number)
+        statuses = bench.run()
+    assert statuses == [TRACKING]

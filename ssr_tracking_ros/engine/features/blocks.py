@@ -49,8 +49,13 @@ def hog_features(cell: int, kept: int | None = None) -> Features:
     return _single(hog, Block(cell, kept))
 
 
-def colour_features(cell: int, kept: int | None = None) -> Features:
-    return _single(colour_names, Block(cell, kept))
+def colour_features(cell: int, kept: int | None = None, energy: float = 1.0) -> Features:
+    return _single(colour_names, Block(cell, kept, energy=energy))
+
+
+def centred(features: Features) -> Features:
+    """Each channel less its mean over the patch, which says nothing of position and would take most of the energy."""
+    return Features(features.blocks, lambda patch: [_centred(maps) for maps in features.extract(patch)])
 
 
 def pixel_features(cell: int) -> Features:
@@ -67,12 +72,17 @@ def cnn_features(
     """The backbone's layers, each channel less its mean over the patch, which says nothing of position."""
 
     def extract(patch: np.ndarray) -> list[np.ndarray]:
-        maps = [layer[0] - layer[0].mean((1, 2), keepdims=True) for layer in backbone(patch[None])]
-        return [_levelled(centred) for centred in maps] if levelled else maps
+        maps = [_centred(layer[0]) for layer in backbone(patch[None])]
+        return [_levelled(layer) for layer in maps] if levelled else maps
 
     layers = zip(backbone.strides, kept, backbone.centres, energy, strict=True)
     blocks = (Block(stride, count, centre / stride, level, levelled) for stride, count, centre, level in layers)
     return Features(tuple(blocks), extract)
+
+
+def _centred(maps: np.ndarray) -> np.ndarray:
+    sums = np.einsum("cyx->c", maps)  # several times faster than `mean`, at these sizes
+    return maps - (sums / np.float32(maps[0].size))[:, None, None]
 
 
 def _levelled(maps: np.ndarray) -> np.ndarray:

@@ -13,13 +13,13 @@ import numpy as np
 from ..features.blocks import Features, colour_features, hog_features
 from ..features.variants import variants
 from ..frame import ImageView
-from ..geometry import Box, bounded_size
+from ..geometry import Box, bounded_size, rotated
 from ..kernels.vectors import dot
 from ..result import ResponseMap
 from .conjugate_gradient import conjugate_gradient
 from .factorisation import Factorisation
 from .interface import Detection
-from .localisation import climb, grid_offsets, response_at, response_values
+from .localisation import apce, climb, grid_offsets, response_at, response_values
 from .mixture import SampleMixture
 from .model import Memory, Model
 from .sampling import Sampler, cells_outside
@@ -33,6 +33,10 @@ _FLOOR = 1e-4
 _FACTORING_STEPS = 15
 _SIZE_GAIN = 0.7
 """How much of the step to the best of several sizes is taken; their peaks differ by little more than noise."""
+_CORRECTION = 4.0
+"""A correction's share of the memory, over the square of how far its overlap with the filter's box is from 1."""
+_RESIZED = 0.05
+"""A correction that changes the size by more than this starts the scale filter afresh."""
 _CONTEXT_HOLE = 1.5
 _CONTEXT_ITERATIONS = 3
 
@@ -64,6 +68,7 @@ class Sample:
     """One region of one frame."""
 
     region: Box
+    angle: float
     maps: list[np.ndarray]
     spectrum: np.ndarray
     score: np.ndarray
@@ -79,6 +84,7 @@ class CorrelationFilter:
         self._design, self._settings = design, settings
         self._sampler = Sampler(frame, box, design.features, settings)
         self._layout = self._sampler.layout
+        self._label_width = settings.label_width * math.sqrt(math.prod(self._sampler.target_share))
         penalty, self._context_penalty = (
             Penalty(self._layout, weight_map(self._sampler.target_share, _FLOOR, settings.edge_penalty, context))
             for context in (False, True)
@@ -100,6 +106,14 @@ class CorrelationFilter:
     def locate(self, detection: Detection, bias: np.ndarray) -> Detection:
         return self._climb(detection, detection.response.values + bias)
 
+    def measure(self, detection: Detection) -> tuple[float, ...]:
+        values = detection.response.values
+        low, high = float(values.min()), float(values.max())
+        share = min(max(detection.peak - low, 0.0) / (high - low + 1e-6), 1.0)  # it may be a lesser peak
+        return math.log(max(detection.peak, 0.02)), math.log(
+            (apce(values) * share**2 + 1) * math.pi * self._label_width**2
+        )
+
     def rescore(self, detection: Detection) -> Detection:
         score = self._layout.score(detection.sample.spectrum, self._model.coefficients)
         scored = self._unplaced(dataclasses.replace(detection.sample, score=score), detection.box)
@@ -110,9 +124,9 @@ class CorrelationFilter:
         box = detection.box
         if self._sizer is None:
             return detection
-        factors, sizes = self._sizer.fit(frame, box)
+        changes, sizes = self._sizer.fit(frame, box)
         sample = dataclasses.replace(detection.sample, sizes=sizes)
-        return dataclasses.replace(detection, box=bounded_size(box, factors[0], frame.shape), sample=sample)
+        return dataclasses.replace(detection, box=bounded_size(box, math.exp(changes[0]), frame.shape), sample=sample)
 
     def remember(self, detection: Detection) -> None:
         sample: Sample = detection.sample
@@ -120,13 +134,24 @@ class CorrelationFilter:
         if self._sizer and sample.sizes:
             self._sizer.learn(sample.sizes)
 
+    def correct(self, frame: ImageView, box: Box) -> Detection:
+        own = self.resize(frame, self.detect(frame, box))
+        given, rate = dataclasses.replace(own, box=box), min(_CORRECTION * (1 - own.box.overlap(box)) ** 2, 0.8)
+        self._model.add(given.sample.spectrum, max(rate, self._settings.learning_rate))
+        self._model.solve(self._settings.solver_iterations + round(rate * _FACTORING_STEPS))
+        if self._sizer and abs(own.box.width / box.width - 1) > _RESIZED:
+            self._sizer = ScaleFilter(frame, box, SCALE, self._design.scale_pixels)
+        return self.rescore(given)
+
     def learn_target(self) -> None:
         self._model.solve(self._settings.solver_iterations)
 
     def follow_context(self, previous: Detection, current: Detection) -> Detection:
-        layout, penalty, hole = self._layout, self._context_penalty, previous.box.scaled(_CONTEXT_HOLE)
+        layout, penalty, region = self._layout, self._context_penalty, previous.sample.region
+        centre = np.add(region.centre, np.multiply(_offset(previous), region.size))
+        hole = Box.around(centre, previous.box.size).scaled(_CONTEXT_HOLE)
         maps = [
-            (plain - plain.mean((1, 2), keepdims=True)) * cells_outside(hole, previous.sample.region, plain.shape[-1])
+            (plain - plain.mean((1, 2), keepdims=True)) * cells_outside(hole, region, plain.shape[-1])
             for plain in previous.sample.maps
         ]
         sample = layout.shifted(layout.transform(maps), _offset(previous))
@@ -163,7 +188,7 @@ class CorrelationFilter:
         found = [detection]
         for sized in boxes:
             sample = self._sample(frame, Box.around(detection.response.region.centre, sized.size))
-            peak = climb(sample.score, self._layout.frequencies, *_place_in(sample.region, sized))
+            peak = climb(sample.score, self._layout.frequencies, *_place_in(sample, sized))
             found.append(_placed(self._unplaced(sample, sized), *peak))
         power = self._design.size_damping / 2
         best = max(found, key=lambda one: one.peak / (dot(one.sample.score, one.sample.score) + 1e-12) ** power)
@@ -173,11 +198,11 @@ class CorrelationFilter:
         region = self._sampler.region(box)
         maps = self._sampler.maps(self._sampler.patch(frame, region))
         spectrum = self._layout.transform(maps, taper)
-        return Sample(region, maps, spectrum, self._layout.score(spectrum, self._model.coefficients))
+        return Sample(region, frame.angle, maps, spectrum, self._layout.score(spectrum, self._model.coefficients))
 
     def _unplaced(self, sample: Sample, box: Box) -> Detection:
         values = response_values(sample.score, self._layout.frequencies, 2 * self._layout.radius + 1)
-        return Detection(box, 0.0, ResponseMap(values, sample.region), sample)
+        return Detection(box, 0.0, ResponseMap(values, sample.region), sample, sample.angle)
 
     def _best_place(self, sample: Sample, box: Box) -> Detection:
         unplaced = self._unplaced(sample, box)
@@ -191,7 +216,7 @@ class CorrelationFilter:
     def _first_model(self, frame: ImageView, box: Box, penalty: Penalty) -> Model:
         """Learn the projections and the filter from the first frame."""
         design, sampler, layout = self._design, self._sampler, self._layout
-        label = layout.label(self._settings.label_width * math.sqrt(math.prod(sampler.target_share)))
+        label = layout.label(self._label_width)
         problem, coefficients = Factorisation(sampler.first, layout, label, penalty), layout.zeros()
         for _ in range(design.gauss_newton_steps):
             coefficients, sampler.projections = problem.improve(coefficients, sampler.projections, _FACTORING_STEPS)
@@ -207,17 +232,20 @@ class CorrelationFilter:
 
 
 def _offset(detection: Detection) -> tuple[float, float]:
-    return _place_in(detection.response.region, detection.box)
+    return _place_in(detection.sample, detection.box)
 
 
-def _place_in(region: Box, box: Box) -> tuple[float, float]:
-    """In the region's sides from its centre."""
-    (x, y), (middle_x, middle_y) = box.centre, region.centre
-    return (x - middle_x) / region.width, (y - middle_y) / region.height
+def _place_in(sample: Sample, box: Box) -> tuple[float, float]:
+    """Along the sample's own axes, in its sides from its centre."""
+    (x, y), (middle_x, middle_y) = box.centre, sample.region.centre
+    across, down = rotated(x - middle_x, y - middle_y, -sample.angle)
+    return across / sample.region.width, down / sample.region.height
 
 
 def _placed(detection: Detection, x: float, y: float, peak: float) -> Detection:
     """The inverse of `_offset`."""
     region = detection.response.region
-    centre = region.x + (x + 0.5) * region.width, region.y + (y + 0.5) * region.height
-    return Detection(Box.around(centre, detection.box.size), peak, detection.response, detection.sample)
+    box = Box.around(region.centre, detection.box.size).moved(
+        rotated(x * region.width, y * region.height, detection.angle)
+    )
+    return Detection(box, peak, detection.response, detection.sample, detection.angle)

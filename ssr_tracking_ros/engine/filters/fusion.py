@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import copy
 import dataclasses
-import math
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,8 +17,6 @@ _DOUBT, _SURPRISE = 0.9, 0.25
 """The deep filter is consulted when the fast one's peak is below this share of its recent level, or this
 many mean sides from where it was expected."""
 _DEEP_WEIGHT = 4.0
-_SUPPORT, _NEUTRAL = 6.0, 0.5
-"""Evidence, in log odds, for each factor of e by which the deep response exceeds this share of its recent level."""
 _REFRESH = 5
 """It is also consulted for one sample in this many, which keeps its memory fresh."""
 _FIRST_SHARE = 0.7
@@ -39,9 +35,9 @@ class FusedFilter:
 
     def __init__(self, frame: ImageView, box: Box, fast: CorrelationFilter, deep: CorrelationFilter) -> None:
         self._fast, self._deep = fast, deep
-        self._fast_level, self._deep_level = (_FIRST_SHARE * part.detect(frame, box).peak for part in (fast, deep))
-        self._cues: Mapping[str, float] = {}
-        """Of the last sample that was remembered. They stand while the fast filter sees no change."""
+        self._fast_level = _FIRST_SHARE * fast.detect(frame, box).peak
+        self._standing = deep.measure(deep.detect(frame, box))
+        """The deep measures of the last sample that had any. They stand while the fast filter sees no change."""
         self._last_box, self._due_in = box, 0
 
     def snapshot(self) -> FusedFilter:
@@ -53,7 +49,7 @@ class FusedFilter:
         fast = self._fast.detect(frame, box)
         as_expected = distance(fast.box, box) < _SURPRISE and distance(box, self._last_box) < 1
         if self._due_in > 0 and as_expected and fast.peak >= _DOUBT * self._fast_level:
-            return dataclasses.replace(fast, sample=Pair(fast, None), cues=self._cues)
+            return dataclasses.replace(fast, sample=Pair(fast, None))
         return self._fuse(Pair(fast, self._deep.detect(frame, box)), np.zeros(1))
 
     def sweep(self, frame: ImageView, box: Box) -> Detection:
@@ -64,13 +60,18 @@ class FusedFilter:
         pair = detection.sample
         if pair.deep:
             return self._fuse(pair, bias)
-        return dataclasses.replace(self._fast.locate(pair.fast, bias), sample=pair, cues=detection.cues)
+        return dataclasses.replace(self._fast.locate(pair.fast, bias), sample=pair)
+
+    def measure(self, detection: Detection) -> tuple[float, ...]:
+        fast, deep = _parts(detection)
+        fast = dataclasses.replace(fast, peak=detection.peak)
+        return self._fast.measure(fast) + (self._deep_measures(deep) if deep else self._standing)
 
     def rescore(self, detection: Detection) -> Detection:
         fast, deep = _parts(detection)
         fast = self._fast.rescore(fast)
         if deep is None:
-            return dataclasses.replace(fast, sample=Pair(fast, None), cues=detection.cues)
+            return dataclasses.replace(fast, sample=Pair(fast, None))
         return self._verdict(fast, self._deep.rescore(deep), detection.box)
 
     def search_scales(self, frame: ImageView, detection: Detection) -> Detection:
@@ -85,12 +86,16 @@ class FusedFilter:
         fast, deep = _parts(detection)
         self._fast.remember(fast)
         self._fast_level += _LEVEL_RATE * (detection.peak - self._fast_level)
-        self._cues, self._last_box = detection.cues, detection.box
+        self._last_box = detection.box
         self._due_in = (_REFRESH if deep else self._due_in) - 1
         if deep:
-            self._deep_level += _LEVEL_RATE * (self._deep.value_at(deep) - self._deep_level)
+            self._standing = self._deep_measures(deep)
             self._deep.remember(deep)
             self._deep.learn_target()
+
+    def correct(self, frame: ImageView, box: Box) -> Detection:
+        self._last_box, self._due_in = box, 0
+        return self._verdict(self._fast.correct(frame, box), self._deep.correct(frame, box), box)
 
     def learn_target(self) -> None:
         self._fast.learn_target()
@@ -106,9 +111,10 @@ class FusedFilter:
 
     def _verdict(self, fast: Detection, deep: Detection, box: Box) -> Detection:
         peak = self._fast.value_at(dataclasses.replace(fast, box=box))
-        share = self._deep.value_at(dataclasses.replace(deep, box=box)) / max(self._deep_level, 0.01)
-        cues = {"deep peak": _SUPPORT * math.log(min(max(share, 0.2), 1.0) / _NEUTRAL)}
-        return Detection(box, peak, fast.response, Pair(fast, deep), cues)
+        return Detection(box, peak, fast.response, Pair(fast, deep), fast.angle)
+
+    def _deep_measures(self, deep: Detection) -> tuple[float, ...]:
+        return self._deep.measure(dataclasses.replace(deep, peak=self._deep.value_at(deep)))
 
 
 def _parts(detection: Detection) -> tuple[Detection, Detection | None]:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
@@ -21,8 +20,8 @@ class Detection:
     response: ResponseMap
     sample: Any
     """What the filter saw; only the filter that made it, and its snapshots, can read it."""
-    cues: Mapping[str, float] = field(default_factory=dict)
-    """Evidence for the box that only this kind of filter has, by name, in log odds."""
+    angle: float
+    """Of the view that it was found in. The box and the response are turned by this about their centres."""
 
 
 class Filter(Protocol):
@@ -35,6 +34,9 @@ class Filter(Protocol):
     def locate(self, detection: Detection, bias: np.ndarray) -> Detection:
         """The peak that is highest once `bias`, shaped like the response, is added."""
 
+    def measure(self, detection: Detection) -> tuple[float, ...]:
+        """The logarithms of the peak and of its APCE over a perfect response's; a pair for each response."""
+
     def rescore(self, detection: Detection) -> Detection:
         """What this filter says of the box that one of its snapshots found."""
 
@@ -46,6 +48,9 @@ class Filter(Protocol):
 
     def remember(self, detection: Detection) -> None:
         """Add the detection's box to the training samples."""
+
+    def correct(self, frame: ImageView, box: Box) -> Detection:
+        """Learn that the target is in `box`, with more weight the more the filter disagrees."""
 
     def learn_target(self) -> None:
         """Update the target filter from the training samples (SSR Eq. 7)."""

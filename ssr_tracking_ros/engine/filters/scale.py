@@ -1,4 +1,4 @@
-"""The scale filter of DSST and ECO-HC: a one-dimensional correlation filter over box sizes."""
+"""The scale filter of DSST and ECO-HC: a one-dimensional correlation filter over sizes, shapes or angles."""
 
 from __future__ import annotations
 
@@ -25,14 +25,15 @@ class Axis:
     """A direction in which a box can change."""
 
     samples: int
-    step: tuple[float, float]
-    """Logarithm of the ratio of neighbouring samples' widths, and of their heights."""
+    step: tuple[float, float, float]
+    """Logarithm of the ratio of neighbouring samples' widths and of their heights, and the angle between them."""
     label_width: float = 0.9
     """In samples."""
 
 
-SCALE = Axis(17, (0.0384, 0.0384))
-ASPECT = Axis(9, (0.04, -0.04), 0.8)
+SCALE = Axis(17, (0.0384, 0.0384, 0.0))
+ASPECT = Axis(9, (0.04, -0.04, 0.0), 0.8)
+ROTATION = Axis(9, (0.0, 0.0, 0.09), 0.8)
 
 
 class ScaleFilter:
@@ -43,8 +44,8 @@ class ScaleFilter:
         rows, columns = (max(2, round(side * shrink / _CELL)) * _CELL for side in (box.height, box.width))
         self._shape = rows, columns
         steps = np.arange(axis.samples) - axis.samples // 2
-        factors = np.exp(np.outer(steps, axis.step))
-        self._regions = np.hstack([-factors / 2, factors])
+        factors = np.exp(np.outer(steps, axis.step[:2]))
+        self._regions = np.column_stack([-factors / 2, factors, steps * axis.step[2]])
         waves = 2 * np.pi * np.arange(axis.samples // 2 + 1) / axis.samples
         analysis = np.exp(-1j * np.outer(waves, steps))
         self._label = (analysis @ np.exp(-0.5 * (steps / axis.label_width) ** 2)).real
@@ -57,12 +58,12 @@ class ScaleFilter:
         self._energy = cross_power(self._template, self._template).real
 
     def fit(self, frame: ImageView, box: Box) -> tuple[np.ndarray, tuple[np.ndarray, float]]:
-        """The factors by which the box's width and height should change, and a sample for `learn`."""
+        """The changes of the box's log width, log height and angle, and a sample for `learn`."""
         features = self._features(frame, box)
         products = cross_power(self._template, mix_rows(self._analysis, features))
         response = (self._synthesis @ (self._label * products / (self._energy + _RIDGE))).real
         offset = float(self._offsets[response.argmax()]) if response.max() > 1e-6 else 0.0
-        return np.exp(np.multiply(self._axis.step, offset)), (features, offset)
+        return np.multiply(self._axis.step, offset), (features, offset)
 
     def learn(self, sample: tuple[np.ndarray, float]) -> None:
         """Sliding the fitted sample along the axis saves cutting a new one. No array is written to."""
@@ -72,5 +73,5 @@ class ScaleFilter:
         self._energy = self._energy + _RATE * (cross_power(spectrum, spectrum).real - self._energy)
 
     def _features(self, frame: ImageView, box: Box) -> np.ndarray:
-        regions = self._regions * (*box.size, *box.size) + (*box.centre, 0, 0)
+        regions = self._regions * (*box.size, *box.size, 1) + (*box.centre, 0, 0, frame.angle)
         return hog_batch(frame.patches(regions, self._shape, colour=False), _CELL).reshape(len(regions), -1)

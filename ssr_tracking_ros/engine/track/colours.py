@@ -38,20 +38,16 @@ def histograms(frame: ImageView, box: Box) -> np.ndarray:
 class ColourModel:
     """Its arrays are replaced, never written to, so a shallow copy is independent."""
 
-    def __init__(self, frame: ImageView, box: Box) -> None:
-        self._histograms = histograms(frame, box)
-        self.learn(self._histograms)
+    def __init__(self, first: np.ndarray) -> None:
+        self._histograms = first
+        self.learn(first)
 
     def learn(self, seen: np.ndarray) -> None:
         self._histograms, self._odds = blend_histograms(self._histograms, seen, _RATE)
 
-    def likeness(self, seen: np.ndarray) -> float:
-        """The Bhattacharyya coefficient of the colours in a box and the target's."""
-        return bhattacharyya(self._histograms[0], seen[0])
-
-    def contrast(self, seen: np.ndarray) -> float:
-        """How much more of a box than of its surroundings has the target's colours."""
-        return dot(seen[0], self._odds) - dot(seen[1], self._odds)
+    def measure(self, seen: np.ndarray) -> tuple[float, float]:
+        """How like the target's colours a box's are, and how much more so than its surroundings'."""
+        return bhattacharyya(self._histograms[0], seen[0]), dot(seen[0], self._odds) - dot(seen[1], self._odds)
 
     def share_map(self, frame: ImageView, region: Box, size: Sequence[float], shape: tuple[int, ...]) -> np.ndarray:
         """For each point of a grid over `region`, how much of a box there has the target's colours."""

@@ -1,35 +1,91 @@
-"""The named cues, and what each adds to the log odds that a box holds the target."""
+"""Named cues, and what each adds to the log odds that a candidate is the target.
+
+Each cue's part is piecewise linear in its value. The parts are fitted by `training/fit_evidence.py`.
+"""
 
 from __future__ import annotations
 
+import functools
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+FITTED = Path(__file__).with_name("evidence.json")
 
-class Cue(NamedTuple):
-    name: str
-    weight: float
-    change_weight: float
-    """For its change from its recent level."""
-    first_drop: float
-    """How far it typically settles below its value on the first frame, which matches itself perfectly."""
-    level_rate: float
-
-
-CUES = (
-    Cue("peak", 0.0, 0.6, 0.37, 0.05),
-    Cue("apce", 0.85, 0.45, 1.5, 0.05),
-    Cue("recent shape", 0.0, 2.0, 0.28, 0.05),
-    Cue("known shape", 1.6, 0.9, 0.25, 0.05),
-    Cue("distractor shape", -3.9, -2.1, 0.0, 0.05),
-    # The colours' levels move slowly, or a target could slide behind something unnoticed.
-    Cue("colours", 0.0, 8.5, 0.14, 0.01),
-    Cue("contrast", 2.5, 1.3, 0.08, 0.01),
+RESPONSE = "peak", "sharpness"
+DEEP_RESPONSE = "deep peak", "deep sharpness"
+SHAPE = "recent shape", "known shape", "distractor shape", "texture"
+COLOUR = "colours", "colour contrast"
+CONTEXT = (
+    "appearance",
+    "appearance on return",
+    "history",
+    "anchor",
+    "distance",
+    "doubt",
+    "size",
+    "in view",
+    "slowing",
+    "lead",
 )
-_PRIOR = 0.58
-_NAMES, _WEIGHTS, _CHANGE_WEIGHTS, FIRST_DROPS, LEVEL_RATES = map(np.array, zip(*CUES))
 
 
-def log_odds(values: np.ndarray, changes: np.ndarray) -> dict[str, float]:
-    return dict(zip(_NAMES.tolist(), (values * _WEIGHTS + changes * _CHANGE_WEIGHTS).tolist()), prior=_PRIOR)
+def appearance_cues(deep: bool) -> tuple[str, ...]:
+    """What is measured of a box, and then how each measure differs from its recent level."""
+    measures = COLOUR + SHAPE + RESPONSE + DEEP_RESPONSE * deep
+    return (*measures, *(f"{name} change" for name in measures))
+
+
+class Additive:
+    """A sum of one curve for each cue. A curve is its knots and its values there, and is flat beyond them."""
+
+    def __init__(self, names: Sequence[str], bias: float, curves: Mapping[str, Sequence[Sequence[float]]]) -> None:
+        self.names, self._bias = list(curves), bias + sum(values[0] for _, values in curves.values())
+        self._firsts = np.array([values[0] for _, values in curves.values()])
+        pieces = [
+            (names.index(name), number, low, high - low, rise)
+            for number, (name, (knots, values)) in enumerate(curves.items())
+            for low, high, rise in zip(knots, knots[1:], np.diff(values))
+        ]
+        self._cues, self._curves, self._lows, self._spans, self._rises = map(np.array, zip(*pieces))
+
+    def __call__(self, cues: np.ndarray) -> np.ndarray:
+        """The log odds for (..., cues) values."""
+        return self._bias + self._ramps(cues) @ self._rises
+
+    def parts(self, cues: np.ndarray) -> dict[str, float]:
+        parts = self._firsts + np.bincount(self._curves, self._ramps(cues) * self._rises)
+        return dict(zip(self.names, parts.tolist()), prior=self._bias - float(self._firsts.sum()))
+
+    def slope(self, name: str) -> float:
+        """Of a cue whose curve is straight."""
+        piece = self._curves.tolist().index(self.names.index(name))
+        return float(self._rises[piece] / self._spans[piece])
+
+    def _ramps(self, cues: np.ndarray) -> np.ndarray:
+        return np.minimum(np.maximum((cues[..., self._cues] - self._lows) / self._spans, 0), 1)
+
+
+class Evidence(NamedTuple):
+    appearance: Additive
+    """From a box's looks alone."""
+    context: Additive
+    """From that, motion, distractors and the track's history."""
+
+    def parts(self, looks: np.ndarray, context: np.ndarray) -> dict[str, float]:
+        """Each cue's log odds, with the appearance split into its own, and a measure's change counted with it."""
+        parts = self.context.parts(context)
+        weight = self.context.slope("appearance") + bool(context[1]) * self.context.slope("appearance on return")
+        parts["prior"] += parts.pop("appearance") + parts.pop("appearance on return") - weight * float(context[0])
+        for name, part in self.appearance.parts(looks).items():
+            parts[name.removesuffix(" change")] = parts.get(name.removesuffix(" change"), 0.0) + weight * part
+        return parts
+
+
+@functools.cache
+def fitted(deep: bool) -> Evidence:
+    model = json.loads(FITTED.read_text())["fusion" if deep else "one filter"]
+    return Evidence(Additive(appearance_cues(deep), **model["appearance"]), Additive(CONTEXT, **model["context"]))

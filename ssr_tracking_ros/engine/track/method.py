@@ -1,168 +1,209 @@
-"""One SSR track: each frame, the MDP decides between the target, its context and no update."""
+"""One SSR track: what it learns and reports once a frame's candidates are assigned."""
 
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 
+import cv2
+
+from ..association import SAME_OBJECT
 from ..filters.interface import Detection, Filter
 from ..frame import ImageView
-from ..geometry import Box, distance
-from ..method import Candidate, Proposal
+from ..geometry import Box, bounded_size
+from ..method import Candidate
 from ..motion import Motion
 from ..result import MdpState, ResponseMap, Responses, Result, Status
 from ..ssr.synthetic import SyntheticVideo
 from ..ssr.training import learn_policy
-from .anchor import Anchor
-from .appearance import Appearance, Match
-from .local import look, look_again
+from . import tracklets
+from .appearance import Appearance
 from .outline import Outline
-from .redetection import Redetection, mine_distractors
+from .proposing import TrackProposal, propose
+from .record import Anchor, Record
+from .search import Searcher, distinct
 from .settings import SsrSettings
 from .state import TrackState
 from .tiles import Tiles
-from .tuning import EVERY, GATES, SEARCH
-
-
-@dataclass(frozen=True)
-class _Proposal(Proposal):
-    nearby: Detection
-    """Of the region around the prediction."""
-    local: Match
-    action: MdpState
-    """The policy's, for the local match."""
-    anchor: Anchor
-    search: Redetection | None
-    searcher: Appearance
+from .tuning import ANCHOR, GATES, LEARNING, SEARCH, TRACKLETS
+from .weighing import Weighed
 
 
 class SsrMethod:
     def __init__(self, frame: ImageView, box: Box, filter: Filter, settings: SsrSettings) -> None:
-        self._tile_count = settings.search_tiles
-        self._appearance = appearance = Appearance(frame, box, filter)
+        appearance = Appearance(frame, box, filter)
         self._last = appearance.first
         """The last frame's sample, with the box that was settled on."""
-        region = self._last.response.region
-        tiles, count = Tiles(frame, box.size, region.size), SEARCH.first_mining_frames * self._tile_count
-        self._mining = mine_distractors(frame, appearance, box, tiles, count)
+        region, count = self._last.response.region, SEARCH.first_frames * settings.search_tiles
+        boxes, tiles = Tiles(frame, box.size, region.size).next(frame, appearance.colours, box, count)
+        swept = Searcher(frame, appearance, False).sweep((Box.around(one.centre, box.size) for one in boxes), box)
+        others = [other for other in distinct(swept) if other.box.overlap(box) < TRACKLETS.apart]
+        for other in others:
+            appearance.learn_distractor(other)
         video = SyntheticVideo(frame, box, region)
         self.policy = learn_policy(filter, lambda *seen: appearance.match(*seen).phi, video, settings.update_gain)
-        self.motion = Motion(box)
-        self._state = TrackState(settings.context_frames)
+        self.motion, known = Motion(box), tracklets.updated([], others, [True] * len(others))
+        anchor = Anchor(appearance.snapshot(), 0.0)
+        self._track = Record(appearance, anchor, self.motion, TrackState(settings), known, tiles)
         self._outline = Outline(frame, box, appearance.colours, settings.reshaping)
-        self._anchor = Anchor(appearance.snapshot())
-        self._search: Redetection | None = None
-        self._frames = self._sized = self._learned = 0
+        self._scales_due, self._turning = LEARNING.scales_every, 0.0
 
     def first(self) -> Result:
-        return Result(self._last.box, Status.TRACKING, MdpState.TARGET, 1.0, Responses(self._last.response))
+        """Also the result of a correction."""
+        angle = self.motion.roll + self._track.turn
+        return Result(
+            self._last.box, Status.TRACKING, MdpState.TARGET, 1.0, Responses(_upright(self._last)), None, angle
+        )
 
-    def propose(self, frame: ImageView) -> _Proposal:
-        unseen, anchor, searcher = self._state.unseen, self._anchor, self._appearance
-        nearby = look(frame, searcher, self.motion.predicted)
-        local = look_again(frame, searcher, nearby, None if unseen else self.motion.box)
-        margin = local.evidence - self._local_gate(frame)
-        passes = margin >= 0 and local.box.share_in_view(frame.shape) >= GATES.in_view
-        action = self.policy.choose(local.phi) if passes else MdpState.CONTEXT
-        candidates, found, search = [], None, None
-        if action is MdpState.CONTEXT:  # search by turns with each appearance, if the two differ
-            searcher = anchor.appearance if anchor.is_behind and unseen // 4 % 2 else searcher
-            gate = self._gate(GATES.jump)
-            found, search = self._redetect(frame, searcher, self.motion.predicted, self._tile_count, gate)
-        else:
-            candidates.append(Candidate(local.box, margin, local))
-            anchor = anchor.reviewed(frame, searcher, local, self.motion.is_moving)
-            if not unseen and anchor.is_suspicious:  # look for a better target
-                search, searcher = self._search, anchor.appearance
-                gate = max(GATES.resume[1], anchor.opinion + GATES.overrule)
-                if (self._frames + 1) % EVERY.rival == 0:
-                    found, search = self._redetect(frame, searcher, local.box, min(self._tile_count, 1), gate)
-                    found = found if found and distance(found.box, local.box) > 0.3 else None
-        if found:
-            candidates.insert(0, Candidate(found.box, found.evidence - gate, found))
-        return _Proposal(candidates, nearby.detection, local, action, anchor, search, searcher)
+    def propose(self, frame: ImageView) -> TrackProposal:
+        return propose(self._track, frame)
 
-    def commit(self, frame: ImageView, proposal: _Proposal, chosen: Candidate | None) -> Result:
-        self._frames += 1
-        self._anchor, self._search, before = proposal.anchor, proposal.search, self._state
-        if chosen is None:
-            self._state = before.after(MdpState.CONTEXT)
-            return self._result(proposal.local, self._coast(frame, proposal))
-        redetected = chosen.match is not proposal.local
-        if redetected and proposal.searcher is not self._appearance:  # what was learned since was of something else
-            self._appearance, self._anchor = proposal.searcher, self._anchor.renewed(proposal.searcher)
-        if before.is_lost and self._anchor.is_behind:
-            self._anchor = replace(self._anchor, redetected=True)
-        self._state = before.after(MdpState.TARGET if redetected else proposal.action, self._anchor.sees_drift)
-        self._last = self._learn(frame, chosen.match, self._state.mdp is MdpState.TARGET)
-        if redetected or before.unseen:
-            self._search = None
-            self.motion.resume(self._last.box)
+    def commit(
+        self, frame: ImageView, proposal: TrackProposal, chosen: Candidate | None, taken: Sequence[Box]
+    ) -> Result:
+        track, motion, was_seen = self._track, self.motion, not self._track.state.unseen
+        found = next((one for one in proposal.candidates if one is chosen), None)
+        free = [
+            one
+            for one in proposal.candidates
+            if one is found or all(one.box.overlap(box) <= SAME_OBJECT for box in taken)
+        ]
+        odds = _against_rivals(found, free) if found else -math.inf
+        action = self.policy.choose(found.match.phi) if found and odds >= GATES.train else MdpState.CONTEXT
+        if odds >= 0 and action is MdpState.CONTEXT:  # the policy knows only the first frame
+            action = MdpState.TARGET
+
+        track.frames, track.tiles = track.frames + 1, proposal.tiles
+        self._note_distractors(proposal, found, free, odds)
+        likeliest = max(free, key=lambda one: one.odds, default=None)
+        track.favourite = (likeliest.match.box, likeliest.lead) if likeliest and odds < 0 else None
+        can_coast = not motion.was_blind and motion.predicted.share_in_view(frame.shape) > GATES.in_view
+        track.state = track.state.after(action, odds >= 0, motion.seconds, can_coast)
+        before, evidence = (found.history, found.match.evidence) if found else (track.history, TRACKLETS.no_history)
+        track.history, context = tracklets.blend(before, evidence), None
+        if found and action is not MdpState.CONTEXT:
+            self._last = self._learn(frame, found, odds)
+            if found.merged:  # its step may be the other's, so both hold their courses until they part
+                motion.coast(Box.around(motion.predicted.centre, self._last.box.size), frame.bounds)
+            else:
+                (motion.observe if found.continues and was_seen else motion.resume)(self._last.box)
         else:
-            self.motion.observe(self._last.box)
-        return self._result(chosen.match, None)
+            context = self._coast(frame, proposal.nearby, found)
+        if odds >= 0:
+            motion.confirm()
+        return self._result(proposal.nearby, context, found, free)
 
     def correct(self, frame: ImageView, box: Box) -> Result:
-        appearance = self._appearance
-        self._last = replace(appearance.filter.detect(frame, box), box=box)
-        appearance.learn(appearance.match(frame, self._last))
-        appearance.filter.learn_target()
-        self._outline.reset()
-        self._anchor, self._search, self.motion = self._anchor.renewed(appearance), None, Motion(box)
-        self._state = self._state.after(MdpState.TARGET)
-        return self.first()
+        track, motion, appearance = self._track, self.motion, self._track.appearance
+        frame, own = frame.turned(track.view_angle(track.turn)), box
+        if abs(math.sin(frame.angle)) > LEARNING.upright[0]:  # an upright box says little of a turned target's shape
+            own = Box.around(box.centre, motion.box.size).scaled(
+                math.sqrt(box.area / motion.box.enclosing(frame.angle).area)
+            )
+        self._last = appearance.correct(frame, own, motion.relit)
+        self._outline = Outline(frame, own, appearance.colours, track.state.settings.reshaping)
+        track.tracklets = [one for one in track.tracklets if one.box.overlap(own) < SEARCH.same]
+        track.anchor, track.history = Anchor(appearance.snapshot(), track.turn), TRACKLETS.first_history
+        track.state, track.favourite = TrackState(track.state.settings), None
+        motion.restart(own)
+        return replace(self.first(), box=box)
 
-    def _result(self, match: Match, context: ResponseMap | None) -> Result:
-        status = self._state.status
-        belief = 1 / (1 + math.exp((GATES.keep - match.evidence) / 2))
-        confidence = max(belief, 0.5) if status is Status.TRACKING else min(belief, 0.49)
-        box, responses = self._outline.reshaped(self._last.box), Responses(match.detection.response, context)
-        return Result(box, status, self._state.mdp, confidence, responses, cues=match.cues)
+    def _note_distractors(
+        self, proposal: TrackProposal, found: Weighed | None, free: Sequence[Weighed], odds: float
+    ) -> None:
+        """What another target holds, or what is seen apart from a track that is beyond doubt, is not the target."""
+        track, known = self._track, proposal.tracklets
+        others = [one for one in proposal.candidates if one is not found]
+        beside = [all(one is not other for other in free) for one in others]
+        if found and odds > GATES.sure and (not track.anchor.is_behind or found.review.evidence > GATES.sure):
+            for index, one in enumerate(others):
+                beside[index] |= one.box.overlap(found.box) < TRACKLETS.apart
+                if beside[index] and track.frames % SEARCH.every[1] == 0:
+                    track.appearance.learn_distractor(one.match)
+        if found and not (found.continues or found.merged):  # a tracklet has become the track
+            known = [one for one in known if one.box.overlap(found.match.box) < SEARCH.same]
+        track.tracklets = tracklets.updated(known, [one.match for one in others], beside)
 
-    def _local_gate(self, frame: ImageView) -> float:
-        if self.motion.predicted.share_in_view(frame.shape) < GATES.in_view:
-            return self._gate(GATES.jump) + GATES.resume[1]
-        return self._gate(GATES.resume) if self._state.unseen else GATES.keep
-
-    def _gate(self, span: tuple[float, float]) -> float:
-        at_first, at_last = span
-        return at_last + (at_first - at_last) / (1 + self._state.unseen / GATES.short_absence)
-
-    def _redetect(
-        self, frame: ImageView, appearance: Appearance, near: Box, count: int, gate: float
-    ) -> tuple[Match | None, Redetection | None]:
-        if not count:
-            return None, None
-        search = self._search or Redetection(Tiles(frame, self._last.box.size, self._last.response.region.size))
-        return search.step(frame, appearance, near, self.motion.scene_shift, count, gate)
-
-    def _learn(self, frame: ImageView, match: Match, update: bool) -> Detection:
-        """Settle the box of a match and remember it; with `update`, solve for the filter too."""
-        appearance, detection = self._appearance, match.detection
-        if update and self._frames >= self._sized + EVERY.scales:
-            self._sized, detection = self._frames, appearance.filter.search_scales(frame, detection)
+    def _learn(self, frame: ImageView, found: Weighed, odds: float) -> Detection:
+        """Settle the box of a candidate and learn from it; in the TARGET state, solve for the filter too."""
+        track, match, anchor, relit = self._track, found.match, self._track.anchor, self.motion.relit
+        if not found.continues and found.review.evidence > match.evidence + ANCHOR.revert:
+            match, track.appearance, anchor = found.review, anchor.appearance.snapshot(), replace(anchor, age=0)
+        if not found.continues and match.detection.angle != track.view_angle(track.turn):
+            track.turn = anchor.turn  # the anchor found it, at its own angle
+        appearance, detection, frame = track.appearance, match.detection, frame.turned(match.detection.angle)
+        update = track.state.mdp is MdpState.TARGET
+        if update and track.frames >= self._scales_due:
+            self._scales_due = track.frames + LEARNING.scales_every
+            detection = appearance.filter.search_scales(frame, detection)
         detection = appearance.filter.resize(frame, detection)
-        box = self._outline.follow(frame, detection.box, appearance.colours, match.sharpness)
-        detection = replace(detection, box=box)
-        appearance.learn(replace(match, detection=detection))
+        if track.frames % 2 or abs(self._turning) > LEARNING.turning:
+            self._turning = appearance.follow_turn(frame.turned(self.motion.roll + track.turn), detection.box)
+            track.turn += self._turning
+        if not relit:
+            box = self._outline.follow(frame, detection.box, appearance.colours, match.sharpness)
+            detection = replace(detection, box=box)
+        appearance.filter.remember(detection)
         if update:
             appearance.filter.learn_target()
-        self._learned += 1
-        if self._tile_count and self._learned % EVERY.distractors == 0 and match.evidence > SEARCH.mining_evidence:
-            self._mining = mine_distractors(frame, appearance, box, self._mining, 1)
+        if odds >= GATES.learn:
+            appearance.learn(match)
+        if relit and odds >= 0:
+            appearance.relearn_colours(match.colours)
+            anchor.appearance.relearn_colours(match.colours)
+        agrees = found.review.evidence > ANCHOR.convinced or (anchor.age > ANCHOR.patience and odds > GATES.sure)
+        renews = anchor.age + 1 >= ANCHOR.lifetime and odds >= 0 and agrees
+        track.anchor = Anchor(appearance.snapshot(), track.turn) if renews else replace(anchor, age=anchor.age + 1)
         return detection
 
-    def _coast(self, frame: ImageView, proposal: _Proposal) -> ResponseMap | None:
+    def _coast(self, frame: ImageView, nearby: Detection, weak: Weighed | None) -> ResponseMap | None:
         """Move to the best guess for an unseen target. Returns the context filter's response, if one was learned."""
-        response, guess, local = None, self.motion.predicted, proposal.local
-        if self._state.mdp is MdpState.CONTEXT:
-            context = self._appearance.filter.follow_context(self._last, proposal.nearby)
-            response = context.response
+        motion, response, guess = self.motion, None, self.motion.predicted
+        if self._track.state.mdp is MdpState.CONTEXT:
+            context = self._track.appearance.filter.follow_context(self._last, nearby)
+            response = _upright(context)
             if context.peak > GATES.context_peak:
-                guess = self.motion.agree_with(context.box)
-        if local.evidence > GATES.steer and distance(local.box, guess) < 1:
-            self.motion.observe(local.box)
+                guess = motion.agree_with(context.box)
+        guess = bounded_size(Box.around(guess.centre, motion.box.size), guess.width / motion.box.width, frame.shape)
+        if weak and weak.continues and not weak.merged:
+            motion.observe(Box.around(weak.match.box.centre, guess.size))
         else:
-            self.motion.coast(guess, frame.bounds.scaled(3))
-        self._last = replace(proposal.nearby, box=self.motion.box)
+            motion.coast(guess, frame.bounds.scaled(3))
+        self._last = replace(nearby, box=motion.box)
         return response
+
+    def _result(
+        self, nearby: Detection, context: ResponseMap | None, found: Weighed | None, free: Sequence[Weighed]
+    ) -> Result:
+        track, state = self._track, self._track.state
+        box = self._outline.reshaped(self._last.box).enclosing(track.view_angle(track.turn))
+        best, confidence, cues = max(free, key=lambda one: one.odds, default=None), 0.0, {}
+        if state.status is not Status.LOST or best is None:
+            best = found or best
+        elif best is not found and best.odds > GATES.guess:  # the track stays, but this is the better guess
+            box = Box.around(best.box.centre, box.size)
+        if best:
+            odds = _against_rivals(best, free)
+            odds = odds if state.status is Status.TRACKING else min(odds, -0.01)  # another target may have won it
+            cues = track.appearance.evidence.parts(best.match.cues, best.context) | {
+                "distractor": -best.distractor,
+                "rivals": odds - best.odds,
+            }
+            confidence = 1 / (1 + math.exp(-odds))
+        responses = Responses(_upright(best.match.detection if best else nearby), context)
+        return Result(box, state.status, state.mdp, confidence, responses, None, self.motion.roll + track.turn, cues)
+
+
+def _against_rivals(candidate: Weighed, free: Sequence[Weighed]) -> float:
+    """Its log odds, given that at most one is the target. Of two that cannot be told apart, neither reaches 0."""
+    return candidate.odds - math.log1p(sum(math.exp(one.odds) for one in free if one is not candidate))
+
+
+def _upright(detection: Detection) -> ResponseMap:
+    """Its response, laid out like the image."""
+    values = detection.response.values
+    if not detection.angle:
+        return detection.response
+    turn = cv2.getRotationMatrix2D(((len(values) - 1) / 2,) * 2, math.degrees(detection.angle), 1)
+    return replace(detection.response, values=cv2.warpAffine(values, turn, values.shape[::-1]))

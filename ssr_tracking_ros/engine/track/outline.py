@@ -7,7 +7,7 @@ from statistics import median
 import numpy as np
 
 from ..frame import ImageView
-from ..geometry import Box
+from ..geometry import Box, rotated
 from .colours import ColourModel
 from .tuning import OUTLINE
 
@@ -38,7 +38,7 @@ class Outline:
         x, y = (
             OUTLINE.pull * _ramp(contrast, *OUTLINE.pulling) * median((a, b, unsure * (a + b) / 2)) for a, b in axes
         )
-        return box.moved((x * box.width, y * box.height))
+        return box.moved(rotated(x * box.width, y * box.height, frame.angle))
 
     def reshaped(self, box: Box) -> Box:
         return Box.around(box.centre, np.exp(self._reshaping * self._stretch) * box.size)

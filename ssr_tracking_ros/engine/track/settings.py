@@ -11,7 +11,10 @@ class SsrSettings(FilterSettings):
     search_tiles: int = setting(
         8, "Regions searched in each frame while the target is unseen. More finds it sooner, in slower frames.", 0, 64
     )
-    context_frames: int = setting(5, "Frames for which an unseen target is OCCLUDED before it is LOST.", 0, 1000)
+    context_frames: int = setting(5, "Frames for which a context filter carries an unseen target.", 0, 1000)
+    coast_seconds: float = setting(
+        1.0, "Seconds for which an unseen target is OCCLUDED before it is LOST; at least context_frames.", 0, 60
+    )
     reshaping: float = setting(
         0.7, "How far the box follows the width and height of the target's colours. 0 keeps its aspect ratio.", 0, 1
     )

@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import math
 
+import cv2
 import numpy as np
 
 from ..features.hog import hog
@@ -17,9 +18,10 @@ _FAMILIAR = 0.75
 _REFINEMENT = 0.1
 
 
-def shape_of(frame: ImageView, box: Box) -> np.ndarray:
-    """A unit vector; the product of two is their correlation."""
-    return standardised(hog(frame.patch(box.scaled(1.1), (_SIDE, _SIDE)), _CELL)[:_ORIENTED].ravel())
+def shape_of(frame: ImageView, box: Box) -> tuple[np.ndarray, float]:
+    """A unit vector, so that the product of two is their correlation; and the spread of the box's grey levels."""
+    patch = frame.patch(box.scaled(1.1), (_SIDE, _SIDE))
+    return standardised(hog(patch, _CELL)[:_ORIENTED].ravel()), float(cv2.meanStdDev(patch[len(patch) // 2])[1][0, 0])
 
 
 def correlation(mean_shape: np.ndarray, shape: np.ndarray) -> float:

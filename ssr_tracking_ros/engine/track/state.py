@@ -6,29 +6,27 @@ from dataclasses import dataclass
 
 from ..result import MdpState, Status
 from ..ssr.mdp import next_state
+from .settings import SsrSettings
 
 
 @dataclass(frozen=True)
 class TrackState:
-    context_frames: int
+    settings: SsrSettings
     mdp: MdpState = MdpState.TARGET
+    status: Status = Status.TRACKING
     unseen: int = 0
-    """Frames in a row in which no candidate was taken."""
-    unconfirmed: int = 0
-    """Frames in a row in which none was taken, or the track had drifted."""
+    """Frames in a row in which no candidate was followed."""
+    doubt: int = 0
+    doubt_seconds: float = 0.0
+    """Frames, and time, since the status was TRACKING."""
 
-    @property
-    def is_lost(self) -> bool:
-        return self.unseen > self.context_frames
-
-    @property
-    def status(self) -> Status:
-        if not self.unconfirmed:
-            return Status.TRACKING
-        return Status.OCCLUDED if self.unconfirmed <= self.context_frames else Status.LOST
-
-    def after(self, action: MdpState, drifted: bool = False) -> TrackState:
-        """A `drifted` track goes on as the best guess, but is not reported as the target."""
+    def after(self, action: MdpState, confirmed: bool, seconds: float, can_coast: bool) -> TrackState:
+        """A candidate may be followed, as the best guess, without being `confirmed` as the target."""
+        settings, mdp = self.settings, next_state(action, self.unseen, self.settings.context_frames)
         unseen = self.unseen + 1 if action is MdpState.CONTEXT else 0
-        mdp = next_state(action, self.unseen, self.context_frames)
-        return TrackState(self.context_frames, mdp, unseen, self.unconfirmed + 1 if unseen or drifted else 0)
+        if confirmed:
+            return TrackState(settings, mdp)
+        seconds += self.doubt_seconds
+        coasts = self.doubt < settings.context_frames or (can_coast and seconds <= settings.coast_seconds + 1e-6)
+        status = Status.OCCLUDED if coasts and self.status is not Status.LOST else Status.LOST
+        return TrackState(settings, mdp, status, unseen, self.doubt + 1, seconds)

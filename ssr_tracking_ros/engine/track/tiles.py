@@ -27,10 +27,21 @@ class Tiles:
         self._centres, self._scales, self._weights = np.split(np.concatenate(tiles), (2, 3), 1)
         self._waiting = np.zeros(len(self._centres))
 
-    def next(self, frame: ImageView, colours: ColourModel, predicted: Box, count: int) -> tuple[list[Box], Tiles]:
+    def for_size(self, frame: ImageView, size: tuple[float, float]) -> Tiles:
+        """These, unless the target's size has changed by a tenth."""
+        factors = size / self._size
+        return self if np.abs(factors - 1).max() < 0.1 else Tiles(frame, size, tuple(self._region * factors))
+
+    def next(
+        self, frame: ImageView, colours: ColourModel | None, predicted: Box, count: int
+    ) -> tuple[list[Box], Tiles]:
         """A target-sized box in the middle of each tile to visit, and the tiles after that visit."""
         away = np.hypot(*((self._centres - predicted.centre) / self._region).T)
-        urge = self._weights[:, 0] * (1 + SEARCH.nearness / (1 + away**2)) * (0.1 + self._shares(frame, colours)) ** 2
+        urge = (
+            self._weights[:, 0]
+            * (1 + SEARCH.nearness / (1 + away**2))
+            * ((0.1 + self._shares(frame.turned(0.0), colours)) ** 2 if colours else 1)
+        )
         after = copy.copy(self)
         after._waiting = self._waiting + urge / urge.max()
         chosen = np.argsort(-after._waiting, kind="stable")[:count]

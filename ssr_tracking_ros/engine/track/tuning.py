@@ -1,4 +1,8 @@
-"""The constants of a track that are not settings. Evidence is in log odds, and distances in mean sides of the box."""
+"""The constants of a track that are neither settings nor fitted.
+
+Evidence is in log odds, and distances in mean sides of the box. Counts are of frames, not seconds, where they budget
+work or samples.
+"""
 
 from __future__ import annotations
 
@@ -7,76 +11,131 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Gates:
-    """The evidence that a candidate needs. A pair holds the gate at first, and after a long absence."""
+    """A candidate is reported at even odds. The other decisions have other costs."""
 
-    keep: float = -1.5
-    resume: tuple[float, float] = -0.5, 0.6
-    """Where the target should be."""
-    jump: tuple[float, float] = 3.5, -0.8
-    """Elsewhere. A target takes time to get far, so at first that is a distractor."""
-    overrule: float = 2.0
-    """Beyond the anchor's opinion of a track, to take the track from where it is."""
-    steer: float = -3.0
-    """To place the box although the candidate is not taken."""
-    short_absence: int = 10
-    in_view: float = 0.3
+    follow: float = -0.75
+    """To place the box, where the track should be. Anywhere else it takes even odds."""
+    search: float = -2.5
+    """To spare the search of all `search_tiles`."""
+    guess: float = -3.0
+    """To stand as the best guess while the target is LOST, wherever it is."""
+    train: float = -0.5
+    """For the policy to choose between updating the filter and not. Below it, the context takes over."""
+    learn: float = 0.5
+    """To teach the cues, which would otherwise come to vouch for whatever is followed."""
+    sure: float = 2.0
+    """To call what else is in view a distractor."""
+    contested: float = 1.5
+    """A candidate with these odds of being a distractor does not continue the track."""
+    in_view: float = 0.25
     """A box with less than this share in the image holds no target."""
     context_peak: float = 0.4
 
 
 @dataclass(frozen=True)
-class Schedule:
-    """Frames between the costlier steps."""
-
-    scales: int = 4
-    rival: int = 3
-    distractors: int = 10
-    review: int = 5
+class Learning:
+    first_drops: tuple[float, ...] = 0.14, 0.08, 0.28, 0.25, 0.0, 0.0, 0.37, 1.5, 0.35, 0.4
+    """How far each measure settles below its value on the first frame, which matches itself perfectly."""
+    level_rates: tuple[float, float] = 0.01, 0.05
+    """Of the colours and of the rest. The first is slow, or a target could slide behind something unnoticed."""
+    shape_rate: float = 0.1
+    own_shapes: int = 24
+    distractor_shapes: int = 48
+    unrelated: float = 0.3
+    """Any shape correlates about this well with one of a few dozen others."""
+    turn_pixels: int = 576
+    turning: float = 0.02
+    """The turn is measured on every other frame, unless it last changed by this many radians."""
+    upright: tuple[float, float] = 0.3, 0.7
+    """Radians of the target's own turn at which the view begins to turn with it, and turns fully."""
+    scales_every: int = 4
+    """The filter itself tries other sizes on a TARGET frame, but at most once in this many frames."""
 
 
 @dataclass(frozen=True)
 class LocalSearch:
-    colour_bonus: float = 0.3
+    colour_bonus: float = 0.6
     """Added to the response where a box would hold nothing but the target's colours."""
     distance_cost: float = 0.2
     """Taken from the response for each side of the search region away from the prediction."""
+    peaks: int = 3
+    least_peak: float = 0.4
+    """Of the best one."""
     second_look: tuple[float, float] = -6.0, 1.5
     """A match with evidence between these is worth looking at again."""
     off_centre: float = 0.4
+    continues: float = 0.6
+    """A match nearer than this to the prediction, plus the prediction's spread, continues the track."""
 
 
 @dataclass(frozen=True)
-class Redetecting:
-    scales: tuple[tuple[float, float], ...] = (1.0, 1.0), (0.75, 0.35), (1.33, 0.4), (0.55, 0.1), (1.8, 0.15)
+class WideSearch:
+    scales: tuple[tuple[float, float], ...] = (1.0, 1.0), (0.75, 0.35), (1.33, 0.4), (0.55, 0.15), (1.85, 0.25)
     """Sizes relative to the last seen, and how often each is tried."""
     stride: float = 0.62
     """Of the search region: the part in which a target is whole and not dimmed by the window."""
     nearness: float = 3.0
     colour_map_pixels: int = 20000
-    plausible: float = -6.0
-    promising: float = -2.0
-    """Relative to the gate: the evidence that earns a candidate a closer look, and another in the next frame."""
-    confirmation: float = 2.0
-    """The sum of a candidate's evidence over the gate at which it is taken."""
-    same: float = 0.7
-    """Candidates closer than this are one."""
-    mining_evidence: float = 2.5
-    """Distractors are collected only while the target has this much."""
-    first_mining_frames: int = 3
-    """Collecting them on the first frame costs as much as searching this many."""
+    plausible: tuple[float, float] = -5.0, -2.5
+    """A tile's match with this evidence earns a closer look: while the target is not reported, and while it is."""
+    same: float = 0.3
+    """Matches that overlap more than this are one."""
+    concentric: float = 0.25
+    """So are those this near each other, whatever their sizes."""
+    other_sizes: tuple[float, float] = 0.55, 1.85
+    """Tried on a match that is about to resume a track: a part of a target that has come nearer matches too."""
+    resizing: float = 2.0
+    """The evidence that such another size needs."""
+    every: tuple[int, int] = 3, 7
+    """Frames between looks elsewhere, while the target is reported: when it is not sure, and when it is."""
+    doubtful_tiles: int = 2
+    """Tiles a frame while a candidate is near the gate for being reported."""
+    turn_length: int = 4
+    """An anchor that has fallen behind and the adapting appearance search by turns, this many looks each."""
+    first_frames: int = 3
+    """Collecting distractors on the first frame costs as much as searching this many."""
+
+
+@dataclass(frozen=True)
+class Linking:
+    most: int = 6
+    spread: float = 0.12
+    spread_growth: float = 0.01
+    """The error of a tracklet's prediction: at once, and more for each frame unseen."""
+    reach: float = 0.3
+    """How much further off a match may still continue it."""
+    strongest_claim: float = 8.0
+    looks_margin: float = 2.0
+    looks_weight: float = 2.0
+    """A match that looks more like the target than the distractor did, by over the margin, is likely not it."""
+    least_affinity: float = 0.1
+    velocity_rate: float = 0.3
+    history_rate: float = 0.3
+    lead_rate: float = 0.15
+    no_history: float = -4.0
+    first_history: float = 4.0
+    """Of a new tracklet, and of a new target."""
+    apart: float = 0.15
+    """What overlaps the target less than this is another object."""
+    least_evidence: float = -3.5
+    least_history: float = -4.5
+    longest_stale: int = 60
+    longest_merge: int = 25
+    blind_frames: int = 10
+    """A frame in which the camera's motion is unknown ages a tracklet by this many."""
 
 
 @dataclass(frozen=True)
 class Anchoring:
-    convinced: float = 3.0
-    suspicious: float = 0.0
-    rejected: float = -4.0
-    middling: float = 3.5
-    drifted: float = -8.0
-    """A track has drifted at an opinion below this, or below `rejected` while its own evidence is below `middling`."""
-    evidence_rate: float = 0.2
-    patience: int = 150
-    """Frames. A track that has held for this long, with no rival found, is trusted however it has changed."""
+    review: int = 5
+    lifetime: int = 25
+    """Frames between its reviews, and before it may be renewed: a slow change must have time to add up."""
+    convinced: float = 4.0
+    """The anchor is renewed when it has this much evidence for the track..."""
+    patience: int = 100
+    """...or when the track is sure after this many frames, however it has changed."""
+    revert: float = 2.0
+    """What was learned since is dropped when the target is found again with this much more evidence by the anchor."""
 
 
 @dataclass(frozen=True)
@@ -87,9 +146,9 @@ class Outlining:
     stretching: tuple[float, float] = 0.25, 0.55
     """The same for changing the box's shape."""
     stretch_rate: float = 0.15
-    sharp: float = 4.0
-    """The log APCE above which the filter is sure of a rigid target."""
+    sharp: float = -2.2
+    """The sharpness above which the filter is sure of a rigid target."""
 
 
-GATES, EVERY, LOCAL = Gates(), Schedule(), LocalSearch()
-SEARCH, ANCHOR, OUTLINE = Redetecting(), Anchoring(), Outlining()
+GATES, LEARNING, LOCAL, SEARCH = Gates(), Learning(), LocalSearch(), WideSearch()
+TRACKLETS, ANCHOR, OUTLINE = Linking(), Anchoring(), Outlining()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -82,7 +82,7 @@ class WmilMethod:
         margin = found.peak / needed
         return _Proposal([Candidate(found.box, math.log(margin))] if margin >= 1 else [], found, margin, None)
 
-    def commit(self, frame: ImageView, proposal: _Proposal, chosen: Candidate | None) -> Result:
+    def commit(self, frame: ImageView, proposal: _Proposal, chosen: Candidate | None, taken: Sequence[Box]) -> Result:
         found, simple = proposal.found, proposal.simple
         if chosen and simple and self._simple:
             self._simple.remember(self._simple.resize(frame, simple))
@@ -117,10 +117,10 @@ class WmilMethod:
 
     def _resized(self, frame: ImageView, box: Box) -> Box:
         for sizer in self._sizers:
-            factors, sample = sizer.fit(frame, box)
+            changes, sample = sizer.fit(frame, box)
             sizer.learn(sample)
             largest = np.maximum(np.multiply(frame.bounds.size, _LARGEST), box.size)
-            box = Box.around(box.centre, np.clip(factors * box.size, MIN_BOX_SIDE, largest))
+            box = Box.around(box.centre, np.clip(np.exp(changes[:2]) * box.size, MIN_BOX_SIDE, largest))
         return box
 
     def _learn(self, frame: ImageView, found: Peak) -> None:

@@ -1,0 +1,88 @@
+"""How a frame's time is spent: near the prediction always, and further off the less sure that leaves the track."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..filters.interface import Detection
+from ..frame import ImageView
+from ..geometry import distance
+from ..method import Proposal
+from .appearance import Match
+from .record import Record
+from .search import Searcher
+from .tiles import Tiles
+from .tracklets import Tracklet
+from .tuning import GATES, LOCAL, SEARCH
+from .weighing import Weighed, weigh
+
+
+@dataclass(frozen=True)
+class TrackProposal(Proposal):
+    candidates: Sequence[Weighed]
+    nearby: Detection
+    """Of the region around the prediction."""
+    tracklets: list[Tracklet]
+    tiles: Tiles
+    """Both as they stand after this frame's prediction and search."""
+
+
+def propose(track: Record, frame: ImageView) -> TrackProposal:
+    motion, tiles = track.motion, track.tiles
+    searcher = Searcher(frame.turned(track.view_angle(track.turn)), track.appearance, motion.relit)
+    near = searcher.around(motion.predicted, LOCAL.peaks)
+    matches = near + searcher.again(near[0], None if track.state.unseen else motion.camera.apply(motion.box))
+    known = [one.predicted(motion.camera) for one in track.tracklets]
+    candidates = weigh(track, frame.shape, matches, known)
+
+    best = max((one.odds for one in candidates), default=-math.inf)
+    looks, waiting = divmod(track.frames + 1, 1 if best < 0 else SEARCH.every[best > GATES.sure])
+    if track.state.settings.search_tiles and not waiting:
+        if track.anchor.is_behind and looks // SEARCH.turn_length % 2:
+            searcher = Searcher(
+                frame.turned(track.view_angle(track.anchor.turn)), track.anchor.appearance, motion.relit
+            )
+        further = _revisit(track, searcher, known, 2 if best < 0 else looks % 2)
+        if best < 0 or not further:
+            swept, tiles = _sweep(track, searcher, further, best)
+            further += swept
+        if searcher.appearance is not track.appearance:
+            further = [track.appearance.review(match, motion.relit) for match in further]
+        if further:
+            matches += further
+            candidates = weigh(track, frame.shape, matches, known)
+    winner = max(candidates, key=lambda one: one.odds, default=None)
+    interrupted = track.state.doubt > SEARCH.turn_length or not motion.camera.known
+    if winner and interrupted and winner.odds > (GATES.train if motion.camera.known else -math.inf):
+        searcher = Searcher(frame.turned(winner.match.detection.angle), track.appearance, motion.relit)
+        resized = (searcher.closely(winner.match.box.scaled(size)) for size in SEARCH.other_sizes)
+        matches += [match for match in resized if match.evidence > SEARCH.resizing]
+        candidates = weigh(track, frame.shape, matches, known)
+    return TrackProposal(candidates, near[0].detection, known, tiles)
+
+
+def _revisit(track: Record, searcher: Searcher, known: Sequence[Tracklet], count: int) -> list[Match]:
+    """Look at the tracklet that is likeliest to be the target, and then at the distractor that needs it most."""
+    shape, predicted = searcher.frame.shape, track.motion.predicted
+    away = [one for one in known if one.box.share_in_view(shape) > 0.5 and distance(one.box, predicted) > 1]
+    pending = sorted((one for one in away if not one.is_distractor), key=lambda one: 0.3 * one.stale - one.history)
+    distractors = sorted((one for one in away if one.is_distractor), key=lambda one: -one.stale - 2 * one.history)
+    visits = (pending[:1] + distractors[:1])[:count]
+    return [searcher.around(one.box)[0] if one.is_distractor else searcher.closely(one.box) for one in visits]
+
+
+def _sweep(track: Record, searcher: Searcher, found: Sequence[Match], best: float) -> tuple[list[Match], Tiles]:
+    """The best new match in the next few tiles, if it is of use as a candidate or as a distractor."""
+    frame, predicted, most = searcher.frame, track.motion.predicted, track.state.settings.search_tiles
+    count = most if best < GATES.search else min(most, SEARCH.doubtful_tiles) if best < 0 else 1
+    colours = None if searcher.relit else searcher.appearance.colours
+    boxes, tiles = track.tiles.for_size(frame, predicted.size).next(frame, colours, predicted, count)
+    seen = [predicted, *(match.box for match in found)]
+    for match in searcher.sweep(boxes, predicted if best >= 0 else None):
+        if all(match.box.overlap(box) < 0.5 for box in seen):
+            if match.evidence <= SEARCH.plausible[best >= 0]:
+                return [match] * (best > GATES.sure), tiles
+            return [searcher.around(match.box)[0] if best > GATES.sure else searcher.closely(match.box)], tiles
+    return [], tiles

@@ -1,0 +1,58 @@
+"""What one track knows between frames. Proposing reads it, and only committing writes it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ..geometry import Box
+from ..motion import Motion
+from .appearance import Appearance
+from .state import TrackState
+from .tiles import Tiles
+from .tracklets import Tracklet
+from .tuning import ANCHOR, LEARNING, TRACKLETS
+
+
+@dataclass(frozen=True)
+class Anchor:
+    """A snapshot of the appearance from when the track was last beyond doubt.
+
+    An adapting filter takes a slow occluder for a change of looks, and is soon sure of it. The snapshot is not.
+    """
+
+    appearance: Appearance
+    turn: float
+    age: int = 0
+    """Frames that the adapting appearance has learned since."""
+
+    @property
+    def is_due(self) -> bool:
+        """Whether it reviews the candidates of the next frame."""
+        return self.is_behind or (self.age + 1) % ANCHOR.review == 0
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether the adapting appearance has learned things that the snapshot did not accept."""
+        return self.age >= ANCHOR.lifetime
+
+
+@dataclass
+class Record:
+    appearance: Appearance
+    anchor: Anchor
+    motion: Motion
+    state: TrackState
+    tracklets: list[Tracklet]
+    tiles: Tiles
+    turn: float = 0.0
+    """The target's own, beyond the camera's roll."""
+    history: float = TRACKLETS.first_history
+    """The recent mean of its evidence by appearance."""
+    favourite: tuple[Box, float] | None = None
+    """While in doubt: the last frame's likeliest candidate, and its `Weighed.lead`."""
+    frames: int = 0
+
+    def view_angle(self, turn: float) -> float:
+        """A slight turn is left to the filter, since a target that deforms seems to turn a little."""
+        low, high = LEARNING.upright
+        return self.motion.roll + turn * min(max((abs(turn) - low) / (high - low), 0.0), 1.0)

@@ -1,0 +1,100 @@
+"""Where a frame's matches come from: around the prediction, at tracklets, and from tiles of the whole frame."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from ..filters.interface import Detection
+from ..filters.localisation import grid_offsets
+from ..frame import ImageView
+from ..geometry import Box, distance
+from .appearance import Appearance, Match
+from .tuning import LOCAL, SEARCH
+
+
+@dataclass(frozen=True)
+class Searcher:
+    """One appearance, looking at one frame. Nothing here changes it."""
+
+    frame: ImageView
+    appearance: Appearance
+    relit: bool
+
+    def around(self, box: Box, most: int = 1) -> list[Match]:
+        """The best peaks near `box`, best first. Colour and nearness choose between peaks; they do not move one."""
+        detection = self.appearance.filter.detect(self.frame, box.centred_within(self.frame.bounds))
+        response = detection.response
+        bias = -_costs(len(response.values))
+        if not self.relit:
+            shares = self.appearance.colours.share_map(self.frame, response.region, box.size, response.values.shape)
+            bias += LOCAL.colour_bonus * shares
+        best = self.appearance.filter.locate(detection, bias)
+        return [self._match(best), *map(self._match, self._other_peaks(detection, best, most - 1))]
+
+    def again(self, first: Match, stayed: Box | None) -> list[Match]:
+        """For a weak match: the window may have dimmed it, or the target `stayed` against the prediction."""
+        least, enough = LOCAL.second_look
+        searched = Box.around(first.detection.response.region.centre, first.box.size)
+        boxes = (first.box if first.evidence > least else None, stayed) if first.evidence < enough else ()
+        return [self.around(box)[0] for box in boxes if box and distance(box, searched) > LOCAL.off_centre]
+
+    def sweep(self, boxes: Iterable[Box], target: Box | None = None) -> list[Match]:
+        """The best place in each tile, but for a known `target`'s. Best first."""
+        found = []
+        for box in boxes:
+            best = detection = self.appearance.filter.sweep(self.frame, box)
+            if target and best.box.overlap(target) > 0:
+                best = next(iter(self._other_peaks(detection, best, 1, 0.0)), best)
+            found.append(self._match(best))
+        return sorted(found, key=lambda match: -match.evidence)
+
+    def closely(self, box: Box) -> Match:
+        """Centre and size a match before judging it."""
+        filter = self.appearance.filter
+        sized = filter.resize(self.frame, filter.detect(self.frame, box.centred_within(self.frame.bounds)))
+        return self._match(filter.detect(self.frame, sized.box))
+
+    def _match(self, detection: Detection) -> Match:
+        return self.appearance.match(self.frame, detection, self.relit)
+
+    def _other_peaks(
+        self, detection: Detection, best: Detection, most: int, least: float | None = None
+    ) -> list[Detection]:
+        if not most:
+            return []
+        values, found = detection.response.values, [best]
+        floor = (LOCAL.least_peak if least is None else least) * max(best.peak, 0.1)
+        peaks = np.flatnonzero((values >= cv2.dilate(values, np.ones((3, 3), np.uint8))) & (values > floor))
+        for peak in peaks[np.argsort(-values.flat[peaks])][: most + 1] if len(peaks) > 1 else ():
+            bias = np.zeros_like(values)
+            bias.flat[peak] = 100
+            other = self.appearance.filter.locate(detection, bias)
+            if all(other.box.overlap(one.box) < SEARCH.same for one in found):
+                found.append(other)
+        return found[1 : most + 1]
+
+
+def distinct(matches: Iterable[Match]) -> list[Match]:
+    """The best match of each object."""
+    kept: list[Match] = []
+    for match in sorted(matches, key=lambda match: -match.evidence):
+        if not any(_same_object(match.box, other.box) for other in kept):
+            kept.append(match)
+    return kept
+
+
+def _same_object(first: Box, second: Box) -> bool:
+    """At any size."""
+    small, large = sorted((first, second), key=lambda box: box.area)
+    return first.overlap(second) >= SEARCH.same or distance(small, large) < SEARCH.concentric
+
+
+@functools.cache
+def _costs(side: int) -> np.ndarray:
+    offsets = grid_offsets(side)
+    return (LOCAL.distance_cost * np.hypot(offsets[:, None], offsets)).astype(np.float32)

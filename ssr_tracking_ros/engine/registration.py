@@ -19,10 +19,10 @@ from .kernels.vectors import windowed
 class RegistrationTuning:
     smoothing: float = 1.0
     """Width of the phase correlation's peak, in pixels."""
-    coherence: tuple[float, float, float] = 0.15, 0.25, 0.62
+    coherence: tuple[float, float, float] = 0.15, 0.25, 0.7
     """Peaks below which there is no shift, a step of the zoom is sought, and roll and zoom are measured."""
     least_contrast: float = 3.0
-    inliers: float = 0.55
+    inliers: float = 0.4
     """The share of the flow that a roll or zoom must explain."""
     least_turn: float = 0.012
     """Radians, or log zoom, in one frame. Less is left to each target's own filters, since parallax looks alike."""

@@ -8,10 +8,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from .geometry import overlap
-from .method import Candidate, Proposal
-
-SAME_OBJECT = 0.5
-"""Boxes that overlap more than this are of one object."""
+from .method import SAME_OBJECT, Candidate, Proposal
 
 
 def assign(proposals: Sequence[Proposal], zooms: Sequence[float]) -> list[Candidate | None]:

@@ -15,6 +15,9 @@ from .settings import Validated
 if TYPE_CHECKING:
     from .ssr.policy import Policy
 
+SAME_OBJECT = 0.5
+"""Boxes that overlap more than this are of one object."""
+
 
 @dataclass(frozen=True)
 class Candidate:

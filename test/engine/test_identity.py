@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from worlds import TARGET, texture, view
 
 from ssr_tracking_ros import Box, Status, create_tracker, update_all
-from ssr_tracking_ros.engine.association import SAME_OBJECT, assign
+from ssr_tracking_ros.engine.association import assign
 from ssr_tracking_ros.engine.geometry import overlap
-from ssr_tracking_ros.engine.method import Candidate, Proposal
+from ssr_tracking_ros.engine.method import SAME_OBJECT, Candidate, Proposal
 
 LEFT, RIGHT = Box(40, 100, 30, 36), Box(250, 104, 30, 36)
 COVER = texture(7, (120, 120), 9, (170, 140, 80))

@@ -8,11 +8,10 @@ from dataclasses import replace
 
 import cv2
 
-from ..association import SAME_OBJECT
 from ..filters.interface import Detection, Filter
 from ..frame import ImageView
 from ..geometry import Box, bounded_size
-from ..method import Candidate
+from ..method import SAME_OBJECT, Candidate
 from ..motion import Motion
 from ..result import MdpState, ResponseMap, Responses, Result, Status
 from ..ssr.synthetic import SyntheticVideo

@@ -115,6 +115,7 @@ class Program:
         self._folder = tempfile.TemporaryDirectory()
         self._log = Path(self._folder.name, "log")
         with self._log.open("w") as log:
+            command = ("env", "--default-signal=INT", *command)  # a background job inherits it ignored
             self.process = subprocess.Popen(command, stdout=log, stderr=log, stdin=subprocess.DEVNULL, **options)
 
     def __enter__(self) -> Program:

@@ -25,8 +25,8 @@ def test_a_roll_or_a_zoom(degrees, zoom):
     before, matrix = texture(3, (240, 320), 14), cv2.getRotationMatrix2D((140, 130), degrees, zoom)
     found = change(before, cv2.warpAffine(before, matrix, (320, 240), borderValue=(110, 120, 110)))
     assert np.degrees(found.roll) == pytest.approx(degrees, abs=0.5 / min(zoom, 1))
-    assert found.apply(START).centre == pytest.approx(matrix @ (*START.centre, 1), abs=1.5)
-    assert found.apply(START).width == pytest.approx(zoom * START.width, rel=0.02)
+    assert found.apply(START).centre == pytest.approx(matrix @ (*START.centre, 1), abs=1.5 / min(zoom, 1))
+    assert found.apply(START).width == pytest.approx(zoom * START.width, rel=0.02 / min(zoom, 1))
 
 
 @pytest.mark.parametrize(("gains", "relit"), [((0.4, 0.4, 0.4), True), ((0.95, 1, 1.06), False)])

@@ -39,8 +39,8 @@ class Report(NamedTuple):
     """Of the observation that it started from. It changes when the target is replaced."""
 
     def lost(self) -> Report:
-        result = replace(self.result, status=Status.LOST, mdp_state=MdpState.NO_UPDATE, confidence=0.0, velocity=None)
-        return self._replace(result=result)
+        result = replace(self.result, status=Status.LOST, mdp_state=MdpState.NO_UPDATE, confidence=0.0)
+        return self._replace(result=replace(result, velocity=None, silhouette=None))
 
 
 class Follower:

@@ -22,6 +22,8 @@ MAX_ASPECT_RATIO = 20.0
 PIXEL_CENTRE = 0.5
 """Subtract this from one of our coordinates to get OpenCV's."""
 
+Point = tuple[float, float]
+
 
 class Box(NamedTuple):
     """A rectangle in pixels: its top-left corner and its size."""
@@ -116,6 +118,17 @@ def bounded_size(box: Box, factor: float, image_shape: Sequence[int]) -> Box:
     least = MIN_BOX_SIDE / min(box.size)
     most = 1.2 * min(image_shape[1] / box.width, image_shape[0] / box.height)
     return box.scaled(min(max(factor, min(least, 1.0)), max(most, 1.0)))
+
+
+def checked_point(point: Iterable[float], shape: tuple[int, ...]) -> Point:
+    """The point as floats, or a `BoxError` unless it is in an image of that shape."""
+    try:
+        x, y = map(float, point)
+    except (TypeError, ValueError, OverflowError):
+        raise BoxError("a point is two numbers: x and y") from None
+    if not (0 <= x < shape[1] and 0 <= y < shape[0]):
+        raise BoxError(f"the point ({x:g}, {y:g}) is not in the image, which is {shape[1]}x{shape[0]}")
+    return x, y
 
 
 def checked_box(box: Iterable[float], image_shape: Sequence[int]) -> Box:

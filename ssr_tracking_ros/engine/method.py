@@ -6,8 +6,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol
 
+import numpy as np
+
+from .click import guess_box
 from .frame import ImageView
-from .geometry import Box
+from .geometry import Box, Point
 from .motion import Motion
 from .result import Result
 from .settings import Validated
@@ -67,3 +70,5 @@ class Recipe:
     start: Callable[[ImageView, Box], Method]
     follows_camera: bool
     """Whether its methods predict from the camera's motion."""
+    box_at: Callable[[np.ndarray, Point], Box] = guess_box
+    """The box of what is at a point of a checked image."""

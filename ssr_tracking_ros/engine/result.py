@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
+from functools import cached_property
 
 import numpy as np
 
 from .geometry import Box
+from .silhouette import Silhouette
 
 
 class Status(IntEnum):
@@ -58,3 +60,10 @@ class Result:
     """The target's turn in the image since its start, in radians, anticlockwise as seen. None without SSR."""
     cues: Mapping[str, float] = field(default_factory=dict)
     """What each cue adds to the log odds that the best candidate is the target. Empty without SSR."""
+    silhouette: Silhouette | None = None
+    """The mask in its small form, which also gives outlines."""
+
+    @cached_property
+    def mask(self) -> np.ndarray | None:
+        """A bool array of the image's height and width. None without the segmenter, and while it has no mask."""
+        return self.silhouette.mask() if self.silhouette else None

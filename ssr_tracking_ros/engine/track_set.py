@@ -17,7 +17,7 @@ from .cycle import advance
 from .errors import TrackerError
 from .follower import Follower, Observation, Report
 from .frame import checked_image
-from .geometry import checked_box
+from .geometry import checked_box, checked_point
 from .history import Capture, History
 from .method import Recipe
 from .result import Result
@@ -133,6 +133,12 @@ class TrackSet:
         if not is_queued:
             self._pace.spawn(partial(self._start, slot))
         return target_id
+
+    def start_at(self, point: Iterable[float], target_id: str = "", at: Capture | float | None = None) -> str:
+        """As `start`, from a pixel of the target. Finding its box may take some tenths of a second."""
+        capture, image = self._frame(at)
+        pixels = checked_image(image)
+        return self.start(self.recipe.box_at(pixels, checked_point(point, pixels.shape)), target_id, capture)
 
     def correct(self, box: Iterable[float], target_id: str, at: Capture | float | None = None) -> None:
         """Move a target to `box` in the frame `at`, keep what it has learned, and replay the frames since."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -32,11 +32,11 @@ class Tracker:
 
     def initialize(self, image: np.ndarray, box: Iterable[float], timestamp: float | None = None) -> Result:
         """Forget everything, and follow what is in `box`: (x, y, width, height) in a uint8 BGR or grey image."""
-        tracks = TrackSet(self._recipe)
-        capture = tracks.next_capture(image, timestamp)
-        tracks.start(box, _ID, capture)
-        self._tracks = tracks
-        return tracks.advance(capture, image)[0].result
+        return self._begin(TrackSet.start, box, image, timestamp)
+
+    def initialize_at(self, image: np.ndarray, point: Iterable[float], timestamp: float | None = None) -> Result:
+        """As `initialize`, from one pixel (x, y) of the target. The result has the box that was found."""
+        return self._begin(TrackSet.start_at, point, image, timestamp)
 
     def update(self, image: np.ndarray, timestamp: float | None = None) -> Result:
         """Find the target in the next image.
@@ -51,6 +51,15 @@ class Tracker:
         tracks = self._started()
         capture = tracks.next_capture(image, timestamp)
         tracks.correct(box, _ID, capture)
+        return tracks.advance(capture, image)[0].result
+
+    def _begin(
+        self, start: Callable[..., str], place: Iterable[float], image: np.ndarray, timestamp: float | None
+    ) -> Result:
+        tracks = TrackSet(self._recipe)
+        capture = tracks.next_capture(image, timestamp)
+        start(tracks, place, _ID, capture)
+        self._tracks = tracks
         return tracks.advance(capture, image)[0].result
 
     def _started(self) -> TrackSet:

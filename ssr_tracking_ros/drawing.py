@@ -1,19 +1,33 @@
-"""Pictures of what a tracker says: its boxes over the frame, and its response maps."""
+"""Pictures of what a tracker says: its boxes and outlines over the frame, and its response maps."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Protocol
+import math
+import zlib
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 
 import cv2
 import numpy as np
 
-from .engine.geometry import Box
+from .engine.geometry import Box, overlap
 from .engine.result import MdpState, ResponseMap, Result, Status
+from .engine.silhouette import Silhouette
 
 Colour = tuple[int, int, int]
 """Blue, green, red."""
 
+TARGET_COLOURS: tuple[Colour, ...] = (
+    (255, 214, 56),
+    (60, 200, 255),
+    (214, 120, 255),
+    (255, 150, 176),
+    (70, 140, 255),
+    (255, 255, 255),
+    (255, 160, 90),
+    (170, 250, 240),
+)
+"""Light enough for dark text. None is green or red, which would read as a status."""
 STATE_COLOURS: dict[MdpState, Colour] = {
     MdpState.TARGET: (140, 210, 30),
     MdpState.CONTEXT: (20, 165, 255),
@@ -32,20 +46,12 @@ _FONT = cv2.FONT_HERSHEY_SIMPLEX
 _INK: Colour = (24, 20, 18)
 _IDLE: Colour = (165, 160, 155)
 _CAPTION = 22
-_LONGEST_NAME = 24
-
-
-class Sighting(Protocol):
-    """The part of a `Result` that `draw_tracks` needs."""
-
-    @property
-    def box(self) -> Box: ...
-    @property
-    def status(self) -> Status: ...
-    @property
-    def mdp_state(self) -> MdpState: ...
-    @property
-    def confidence(self) -> float: ...
+_LEARNING = {
+    MdpState.TARGET: "learns the target",
+    MdpState.CONTEXT: "learns the context",
+    MdpState.NO_UPDATE: "keeps its model",
+}
+_LONGEST_NAME = 20
 
 
 def as_bgr(image: np.ndarray) -> np.ndarray:
@@ -55,34 +61,73 @@ def as_bgr(image: np.ndarray) -> np.ndarray:
     return image.copy()
 
 
-def draw_tracks(image: np.ndarray, results: Mapping[str, Sighting]) -> np.ndarray:
-    """A BGR copy of the image with each target's box, in the colour of its MDP state, or red when LOST.
+def target_colours(ids: Iterable[str]) -> dict[str, Colour]:
+    """A colour for each id, oldest first. It follows from the id, unless an older target has that colour."""
+    colours: dict[str, Colour] = {}
+    for name in ids:
+        is_number = name.isdecimal() and len(name) < 10
+        first = (int(name) - 1 if is_number else zlib.crc32(name.encode(errors="replace"))) % len(TARGET_COLOURS)
+        colours[name] = min(TARGET_COLOURS[first:] + TARGET_COLOURS[:first], key=list(colours.values()).count)
+    return colours
 
-    A sighting is a full rectangle; a guess shows only its corners.
+
+def draw_tracks(image: np.ndarray, results: Mapping[str, Result]) -> np.ndarray:
+    """A BGR copy of the image with each target's box, outline and label, in a colour of its own.
+
+    TRACKING is a solid box, labelled with the confidence. OCCLUDED is dashed, LOST has only corners, and their
+    labels say so. Outlines are scaled to the image, so it may be a smaller copy of the one that was tracked.
     """
     canvas = as_bgr(image)
-    scale = max(0.6, max(canvas.shape[:2]) / 720)
+    scale = max(0.7, max(canvas.shape[:2]) / 640)
+    colours = target_colours(results)
+    boxes = [result.box.clipped(canvas.shape) for result in results.values()]
     for name, result in results.items():
-        colour = STATUS_COLOURS[Status.LOST] if result.status == Status.LOST else STATE_COLOURS[result.mdp_state]
-        box = result.box.clipped(canvas.shape)
-        _outline(canvas, box, colour, max(1, round(2 * scale)), 0.5 if result.status == Status.TRACKING else 0.22)
-        words = f"{result.status.name} {result.confidence:.2f}  {STATE_NAMES[result.mdp_state]}"
-        _label(canvas, f"{name[:_LONGEST_NAME]}  {words}", box, colour, scale)
+        if result.silhouette:
+            _draw_silhouette(canvas, result.silhouette, colours[name], scale)
+    for (name, result), box in zip(results.items(), boxes):
+        _stroke(canvas, _box_lines(box, result.status, scale), colours[name], round(2.6 * scale))
+    tags = [_tag(name, result, colours[name], scale) for name, result in results.items()]
+    places = place_labels(boxes, [(tag.shape[1], tag.shape[0]) for tag in tags], canvas.shape, round(2 * scale) + 1)
+    for tag, (x, y) in zip(tags, places):
+        part = canvas[y : y + tag.shape[0], x : x + tag.shape[1]]
+        part[:] = tag[: part.shape[0], : part.shape[1]]
     return canvas
 
 
+def place_labels(
+    boxes: Sequence[Box], sizes: Sequence[tuple[int, int]], shape: Sequence[int], gap: int
+) -> list[tuple[int, int]]:
+    """The top-left corner of each box's label: in view, and clear of the earlier labels wherever there is room.
+
+    Above the box is best, then below it, then its other corners, then the nearest free place.
+    """
+    placed: list[Box] = []
+    for box, (width, height) in zip(boxes, sizes):
+        room = max(0, shape[1] - width), max(0, shape[0] - height)
+        rows = [y for y in (box.y - height - gap, box.y + box.height + gap, box.y + gap) if 0 <= y <= room[1]]
+        corners = [(x, y) for x in (box.x - gap // 2, box.x + box.width - width) for y in rows]
+        others = [(box.x, y) for each in placed for y in (each.y - height - 1, each.y + each.height + 1)]
+        others += [(x, each.y) for each in placed for x in (each.x - width - 1, each.x + each.width + 1)]
+        others.sort(key=partial(math.dist, box[:2]))
+        places = np.clip(np.round([*corners, box[:2], *others]), 0, room)
+        labels = np.hstack([places, np.broadcast_to((width, height), places.shape)])
+        covered = overlap(labels[:, None], np.reshape(placed, (-1, 4))).sum(axis=1)
+        placed.append(Box(*labels[covered.argmin()]))
+    return [(int(label.x), int(label.y)) for label in placed]
+
+
 def draw_responses(results: Mapping[str, Result]) -> np.ndarray:
-    """A BGR image with a row for each target: its target response, then its context response.
+    """A BGR image with a row for each target, titled in its colour: its target response, then its context response.
 
     The map that the MDP state goes by is in the state's colour, and the other is grey. Each map is
     stretched to its own peak, which its caption gives.
     """
-    rows = []
+    rows, titles = [], target_colours(results)
     for name, result in results.items():
         colour, by_context = STATE_COLOURS[result.mdp_state], result.mdp_state == MdpState.CONTEXT
         target = _tile(result.responses.target, "target", _IDLE if by_context else colour)
         context = _tile(result.responses.context, "context", colour if by_context else _IDLE)
-        rows.append(_caption(f"{name[:_LONGEST_NAME]}: {STATE_NAMES[result.mdp_state]}", 2 * TILE, colour, _INK))
+        rows.append(_caption(f"{_short(name)}: {_LEARNING[result.mdp_state]}", 2 * TILE, titles[name], _INK))
         rows.append(np.hstack([target, context]))
     return np.vstack(rows) if rows else _caption("no target", 2 * TILE, _INK, _IDLE, TILE + 2 * _CAPTION)
 
@@ -95,27 +140,54 @@ def beside(image: np.ndarray, responses: np.ndarray) -> np.ndarray:
     return np.hstack([image, cv2.resize(column, (max(2, width), image.shape[0]), interpolation=cv2.INTER_AREA)])
 
 
-def _outline(canvas: np.ndarray, box: Box, colour: Colour, thickness: int, reach: float) -> None:
-    """Lines from each corner along both sides, over the share `reach` of each side."""
-    corners = [
-        np.round([(x + along_x * reach * box.width, y), (x, y), (x, y + along_y * reach * box.height)]).astype(np.int32)
-        for x, along_x in ((box.x, 1), (box.x + box.width, -1))
-        for y, along_y in ((box.y, 1), (box.y + box.height, -1))
-    ]
-    cv2.polylines(canvas, corners, False, _INK, thickness + 2)  # so that it shows on a background of its own colour
-    cv2.polylines(canvas, corners, False, colour, thickness)
+def _short(name: str) -> str:
+    """Both ends of a long id, since ids often differ only in their last characters."""
+    return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 7]}...{name[-4:]}"
 
 
-def _label(canvas: np.ndarray, text: str, box: Box, colour: Colour, scale: float) -> None:
-    """A tag above the box, moved as far as it takes to stay in view."""
-    size, pad = 0.48 * scale, round(4 * scale)
-    (width, height), _ = cv2.getTextSize(text, _FONT, size, 1)
-    width, height = width + 2 * pad, height + 2 * pad
-    top = box.y - height - pad if box.y >= height + pad else box.y + box.height + pad
-    x = round(max(0, min(box.x, canvas.shape[1] - width)))
-    y = round(max(0, min(top, canvas.shape[0] - height)))
-    cv2.rectangle(canvas, (x, y), (x + width, y + height), colour, cv2.FILLED)
-    cv2.putText(canvas, text, (x + pad, y + height - pad - 1), _FONT, size, _INK, 1, cv2.LINE_AA)
+def _box_lines(box: Box, status: Status, scale: float) -> list[np.ndarray]:
+    """Each side whole, in dashes, or only its two ends."""
+    corners = np.add(box[:2], np.multiply(box.size, [(0, 0), (1, 0), (1, 1), (0, 1)]))
+    lines = []
+    for start, end in zip(corners, np.roll(corners, -1, axis=0)):
+        dashes = max(3, round(math.dist(start, end) / (16 * scale)))
+        shares = {
+            Status.TRACKING: np.array([0, 1]),
+            Status.OCCLUDED: np.linspace(0, 1, 2 * dashes),
+            Status.LOST: np.array([0, 0.18, 0.82, 1]),
+        }[status]
+        lines += list(start + shares.reshape(-1, 2, 1) * (end - start))
+    return lines
+
+
+def _stroke(canvas: np.ndarray, lines: list[np.ndarray], colour: Colour, thickness: int) -> None:
+    """Level and upright lines. They have a dark edge, so that they show on a background of their own colour."""
+    ends = np.sort(np.round(lines), axis=1).astype(int)
+    for ink, width in ((_INK, thickness + 2), (colour, thickness)):
+        for first, last in (ends + np.array([[-(width // 2)], [(width - 1) // 2]])).tolist():
+            cv2.rectangle(canvas, first, last, ink, cv2.FILLED)
+
+
+def _draw_silhouette(canvas: np.ndarray, silhouette: Silhouette, colour: Colour, scale: float) -> None:
+    """Its edges, round a light tint."""
+    zoom = np.divide(canvas.shape[1::-1], silhouette.shape[::-1])
+    outlines = [np.round((points + 0.5) * zoom - 0.5).astype(np.int32) for points in silhouette.outlines()]
+    if outlines:
+        x, y, width, height = cv2.boundingRect(np.vstack(outlines))
+        part = canvas[y : y + height, x : x + width]
+        part[:] = cv2.addWeighted(part, 0.75, cv2.fillPoly(part.copy(), outlines, colour, offset=(-x, -y)), 0.25, 0)
+        cv2.polylines(canvas, outlines, True, colour, max(1, round(scale)), cv2.LINE_AA)
+
+
+def _tag(name: str, result: Result, colour: Colour, scale: float) -> np.ndarray:
+    """A label: dark on the target's colour for a sighting, and the other way round for a guess."""
+    seen = result.status == Status.TRACKING
+    text = f"{_short(name)}: " + (f"{result.confidence:.0%}" if seen else result.status.name)
+    size, weight, pad = 0.55 * scale, max(1, round(scale)), round(5 * scale)
+    width = cv2.getTextSize(text, _FONT, size, weight)[0][0]
+    tag = np.full((round(21 * scale), width + 2 * pad, 3), colour if seen else _INK, np.uint8)
+    cv2.putText(tag, text, (pad, len(tag) - pad), _FONT, size, _INK if seen else colour, weight, cv2.LINE_AA)
+    return tag
 
 
 def _caption(text: str, width: int, paper: Colour, ink: Colour, height: int = _CAPTION) -> np.ndarray:

@@ -9,7 +9,7 @@ from geometry_msgs.msg import Point, Pose, Vector3
 from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
-from ..drawing import STATE_COLOURS
+from ..drawing import target_colours
 from ..engine.follower import Report
 from .locator import Location
 from .messages import point_message
@@ -21,6 +21,7 @@ RAY_LENGTH = 2.0
 def marker_array(header: Header, reports: Sequence[Report], locations: Sequence[Location]) -> MarkerArray:
     """Replaces all earlier markers, so those of lost and removed targets vanish."""
     markers = [Marker(header=header, action=Marker.DELETEALL)]
+    colours = target_colours(report.id for report in reports)
     for report, (ray, position) in zip(reports, locations):
         if ray is None:
             continue
@@ -33,7 +34,7 @@ def marker_array(header: Header, reports: Sequence[Report], locations: Sequence[
         if position is not None:
             at = Pose(position=point_message(position))
             parts.append(Marker(type=Marker.SPHERE, pose=at, scale=Vector3(x=0.12, y=0.12, z=0.12)))
-        blue, green, red = (value / 255 for value in STATE_COLOURS[report.result.mdp_state])
+        blue, green, red = (value / 255 for value in colours[report.id])
         for number, part in enumerate(parts):
             part.header, part.ns, part.id = header, report.id, number
             part.color = ColorRGBA(r=red, g=green, b=blue, a=1.0)

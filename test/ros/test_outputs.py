@@ -18,7 +18,7 @@ from std_msgs.msg import Header
 from visualization_msgs.msg import Marker, MarkerArray
 
 from ssr_tracking_ros import Box, MdpState, Result, Status
-from ssr_tracking_ros.drawing import STATE_COLOURS
+from ssr_tracking_ros.drawing import target_colours
 from ssr_tracking_ros.media.encodings import ImageDecoder
 from ssr_tracking_ros.ros import outputs
 from ssr_tracking_ros.ros.diagnostics import Diagnostics
@@ -104,7 +104,7 @@ def test_an_uncalibrated_camera_gives_no_bearing(rig, scene):
 
 
 @pytest.mark.parametrize(("topic", "painter"), [("image", "draw_tracks"), ("response", "draw_responses")])
-def test_pictures_are_drawn_only_for_a_subscriber_in_the_mdp_states_colour(rig, scene, monkeypatch, topic, painter):
+def test_pictures_are_drawn_only_for_a_subscriber_in_the_targets_colour(rig, scene, monkeypatch, topic, painter):
     drawn, draw = [], getattr(outputs, painter)
     monkeypatch.setattr(outputs, painter, lambda *arguments: drawn.append(1) or draw(*arguments))
     rig.start()
@@ -115,7 +115,7 @@ def test_pictures_are_drawn_only_for_a_subscriber_in_the_mdp_states_colour(rig, 
     answer = rig.step(camera, scene.message(0))
     wait_for(lambda: pictures[-1].header == answer.header, "the picture of that frame")
     (track,) = answer.tracks
-    assert (ImageDecoder().decode(pictures[-1]) == STATE_COLOURS[MdpState(track.mdp_state)]).all(axis=2).sum() > 50
+    assert (ImageDecoder().decode(pictures[-1]) == target_colours([track.id])[track.id]).all(axis=2).sum() > 50
 
 
 def test_the_compressed_picture_is_limited_in_size_and_rate_and_ends_on_the_newest_frame(rig):

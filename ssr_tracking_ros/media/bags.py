@@ -7,32 +7,32 @@ import statistics
 import tempfile
 import weakref
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
-from functools import cache, partial
+from functools import partial
 from itertools import islice, pairwise
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+import numpy as np
 import yaml
 import zstandard
 from rosbags.serde import SerdeError
-from rosbags.typesys import Stores, get_typestore
 
 from .bag_file import BagFile
+from .bag_types import IMAGE_TYPES, RAW_IMAGE, VIDEO_TYPES, in_standard_form, typestore
 from .encodings import ImageDecoder
 from .errors import InputError
 from .folder import files_in, natural_order
 from .frames import DEFAULT_RATE, NANOSECONDS, Packet, Source, even_stamp
 from .salvage import STORAGE_SUFFIXES, ZSTD_MAGIC, Record, magic_of, write_ahead_log
 from .staging import scratch
+from .video_packets import PacketDecoder, video_codec
 
-IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
 CAMERA_INFO = "sensor_msgs/msg/CameraInfo"
 _RATE_SAMPLE = 16
 
 log = logging.getLogger(__name__)
-_typestore = cache(get_typestore)
 
 
 def _storage_files(folder: Path) -> tuple[list[Path], list[str]]:
@@ -95,11 +95,11 @@ class Bag:
         """The record as an object with its message's fields, or None if it is damaged."""
         with suppress(SerdeError, AssertionError, zstandard.ZstdError):
             if record.is_ros1:
-                return _typestore(Stores.ROS1_NOETIC).deserialize_ros1(record.data, record.type)
+                return in_standard_form(typestore(True).deserialize_ros1(record.data, record.type), record.type)
             data = record.data
             if data.startswith(ZSTD_MAGIC):  # rosbag2's message compression; CDR starts with a zero
                 data = zstandard.ZstdDecompressor().decompressobj().decompress(data)
-            return _typestore(Stores.ROS2_HUMBLE).deserialize_cdr(data, record.type) if data else None
+            return in_standard_form(typestore(False).deserialize_cdr(data, record.type), record.type) if data else None
         return None
 
     def topics(self, *types: str) -> dict[str, int]:
@@ -112,7 +112,7 @@ def _header_stamp(message: Any) -> int:
 
 
 class BagImages(Source):
-    """One image topic of a bag. Frames carry their headers' stamps, or the time of recording where those do not run."""
+    """One image or video topic. Frames carry their headers' stamps, or the time of recording where those do not run."""
 
     has_own_clock = True
 
@@ -131,8 +131,10 @@ class BagImages(Source):
     def _chosen(self, topic: str | None) -> str:
         topics = self._bag.topics(*IMAGE_TYPES)
         if not topics:
-            kinds = ", ".join(sorted({kind for _, kind in self._bag.counts})) or "nothing"
-            raise InputError(f"{self._bag.name} has no sensor_msgs/Image or CompressedImage messages; it holds {kinds}")
+            held = "".join(f"\n  {name}  ({kind}, {count})" for (name, kind), count in sorted(self._bag.counts.items()))
+            raise InputError(
+                f"{self._bag.name} has no images and no video; it holds{':' + held if held else ' nothing'}"
+            )
         matches = [name for name in topics if topic is None or name.strip("/") == topic.strip("/")]
         if len(matches) == 1:
             return matches[0]
@@ -144,25 +146,45 @@ class BagImages(Source):
         return [*self._bag.files, *filter(Path.exists, map(write_ahead_log, self._bag.files))]
 
     def packets(self) -> Iterator[Packet]:
-        decoder, stamp, last_stated, last_recorded = ImageDecoder(), 0, 0, 0
-        for number, record in enumerate(self._bag.records(self.topic)):
-            message = self._bag.message(record)
+        stamp, last_stated, last_recorded = 0, 0, 0
+        for number, (recorded, message, decode) in enumerate(self._in_order_of_display()):
             stated = 0 if self._is_frozen else _header_stamp(message)
             if stated not in (0, last_stated):
                 stamp = last_stated = stated
             elif number:  # the camera's clock stands still, so go on from its last stamp by the recorder's
-                stamp += record.time - last_recorded if record.time > last_recorded else even_stamp(1, DEFAULT_RATE)
+                stamp += recorded - last_recorded if recorded > last_recorded else even_stamp(1, DEFAULT_RATE)
             else:
-                stamp = record.time
-            last_recorded = record.time or last_recorded
+                stamp = recorded
+            last_recorded = recorded or last_recorded
             if message is None:
                 yield Packet.lost(stamp, "the message is damaged")
             else:
-                yield Packet(stamp, partial(decoder.decode, message), message.header.frame_id)
+                yield Packet(stamp, decode, message.header.frame_id)
+
+    def _in_order_of_display(self) -> Iterator[tuple[int, Any, Callable[[], np.ndarray]]]:
+        """Each frame's time of recording, its message unless that is damaged, and what gives its image."""
+        images, video = ImageDecoder(), PacketDecoder[tuple[int, Any]]()
+        video_format, stated = "", 0
+        for record in self._bag.records(self.topic):
+            message = self._bag.message(record)
+            if message is not None:
+                named, stated = getattr(message, "format", ""), _header_stamp(message)
+                video_format = named if record.type in VIDEO_TYPES or video_codec(named) else ""
+            if video_format or (message is not None and record.type in VIDEO_TYPES):
+                pictures = video.decode(video_format, message.data if message else b"", stated, (record.time, message))
+                yield from ((recorded, stamped, read) for (recorded, stamped), read, _ in pictures)
+            else:
+                yield record.time, message, partial(images.decode, message)
+        yield from ((recorded, stamped, read) for (recorded, stamped), read, _ in video.flush())
 
     def camera_info(self) -> Any:
-        """The first message of the `camera_info` topic beside the images, or None."""
-        image = PurePosixPath(self.topic.removesuffix("/compressed"))
-        topic = str(image.parent / "camera_info")
-        records = self._bag.records(topic) if topic in self._bag.topics(CAMERA_INFO) else ()
+        """The first message of the `camera_info` topic beside the images, or None.
+
+        image_transport puts a compressed topic one level down, as in image_raw/compressed and image_raw/ffmpeg.
+        """
+        levels = 1 if self.topic in self._bag.topics(RAW_IMAGE) else 2
+        beside = [str(parent / "camera_info") for parent in PurePosixPath(self.topic).parents[:levels]]
+        records = (
+            record for topic in beside if topic in self._bag.topics(CAMERA_INFO) for record in self._bag.records(topic)
+        )
         return next(filter(None, map(self._bag.message, records)), None)

@@ -129,7 +129,7 @@ def _layout(encoding: str, layouts: dict[str, _Layout], kind: str) -> _Layout:
     return layouts[encoding]
 
 
-def _check_size(width: int, height: int, max_pixels: int) -> None:
+def check_size(width: int, height: int, max_pixels: int) -> None:
     if width * height == 0:
         raise ImageError(f"the image is empty ({width}x{height})")
     if width * height > max_pixels:
@@ -139,7 +139,7 @@ def _check_size(width: int, height: int, max_pixels: int) -> None:
 def _raw_pixels(message: Any, layout: _Layout, max_pixels: int) -> np.ndarray:
     """Contiguous (rows, columns[, channels]) values in the machine's byte order. OpenCV lacks nv24, so that is BGR."""
     width, height, step = int(message.width), int(message.height), int(message.step)
-    _check_size(width, height, max_pixels)
+    check_size(width, height, max_pixels)
     named = f"the {width}x{height} {message.encoding} image"
     dtype = np.dtype((">" if message.is_bigendian else "<") + layout.dtype)
     pixel_bytes = layout.channels * dtype.itemsize
@@ -168,7 +168,7 @@ def _decompressed(data: bytes, max_pixels: int) -> np.ndarray:
         header = PIL.Image.open(io.BytesIO(data), formats=("JPEG", "PNG", "TIFF", "BMP", "WEBP"))
     except (OSError, ValueError, PIL.Image.DecompressionBombError):
         raise ImageError(f"the compressed image ({len(data)} bytes) is corrupt, huge, or not JPEG or PNG") from None
-    _check_size(*header.size, max_pixels)
+    check_size(*header.size, max_pixels)
     # OpenCV 4 fills the missing part of a JPEG with grey. A whole one has an end marker after its last scan.
     cut_short = header.format == "JPEG" and data.rfind(b"\xff\xd9") < data.rfind(b"\xff\xda")
     pixels = None if cut_short else cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)

@@ -87,20 +87,23 @@ class Source(ABC):
         Damaged frames are skipped with a warning. Raises `InputError` if that leaves none.
         """
         delivered, damaged, first_cause = 0, 0, ""
+        reports, previous = 0, (-1, "")
         for number, packet in self._window(start, duration):
             try:
                 image = packet.decode()
             except ImageError as error:
                 damaged, first_cause = damaged + 1, first_cause or f": {error}"
-                if damaged <= _DAMAGE_REPORTS:
+                if reports < _DAMAGE_REPORTS and previous != (number - 1, str(error)):  # once for a run of frames
                     log.warning("skipped frame %d: %s", number, error)
+                    reports += 1
+                previous = number, str(error)
                 continue
             delivered += 1
             yield Frame(number, packet.stamp, image, packet.frame_id)
         if not delivered:
             raise InputError(f"{self.name} has no frame that can be used{first_cause}")
-        if damaged > _DAMAGE_REPORTS:
-            log.warning("skipped %d damaged frames in all", damaged)
+        if damaged > reports:
+            log.warning("skipped %d frames in all", damaged)
 
     def count_between(self, start: float, duration: float | None) -> int | None:
         """About how many frames `frames` will give, for a progress bar."""

@@ -8,17 +8,14 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import av
 import av.logging
-import cv2
-import numpy as np
 from av.video.reformatter import VideoReformatter
 
-from .contrast import ContrastStretch
 from .errors import InputError
 from .frames import NANOSECONDS, Packet, Source, even_stamp, usable_rate
+from .pictures import Pictures
 
 VIDEO_SUFFIXES = (".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".webm")
 _MILLISECOND = 10**6
@@ -42,7 +39,7 @@ class Video(Source):
         return [self._path]
 
     def packets(self) -> Iterator[Packet]:
-        pictures, origin = _Pictures(), None
+        pictures, origin = Pictures(VideoReformatter()), None
         with closing(_Pass(self._path, self.name)) as reading:
             for number, (seconds, frame) in enumerate(reading.frames()):
                 origin = seconds if origin is None else origin
@@ -180,28 +177,3 @@ class _Pass:
             if by_container or origin == self._stream.codec_context.name:
                 self._damage = self._damage or text.strip()
                 self._lost_packets |= by_container and not self._stream.frames  # with an index, none go missing
-
-
-class _Pictures:
-    """Turns the frames of one pass into upright uint8 images."""
-
-    def __init__(self) -> None:
-        self._stretch, self._reformatter = ContrastStretch(), VideoReformatter()
-        self._matrix: Any = None
-
-    def __call__(self, frame: av.VideoFrame) -> np.ndarray:
-        if self._matrix is None:
-            stated = frame.side_data.get("DISPLAYMATRIX")
-            self._matrix = np.frombuffer(bytes(stated), np.int32)[[0, 1, 3, 4]].tolist() if stated else (1, 0, 0, 1)
-        bits, is_grey = frame.format.components[0].bits, len(frame.format.components) < 3
-        if is_grey and bits > 8:
-            layout = "grayf32le" if bits > 16 else "gray16le"
-        else:
-            layout = "bgr48le" if bits > 12 else "bgr24"  # 10-bit and 12-bit colour is graded for display
-        image = self._stretch(self._reformatter.reformat(frame, format=layout, interpolation="BICUBIC").to_ndarray())
-        a, b, c, d = self._matrix  # the pixel (x, y) is shown at (a x + c y, b x + d y)
-        if abs(b) > abs(a):
-            image, a, d = cv2.transpose(image), c, b
-        if a < 0 or d < 0:
-            image = cv2.flip(image, 0 if a >= 0 else 1 if d >= 0 else -1)
-        return np.ascontiguousarray(image)

@@ -8,11 +8,12 @@ import numpy as np
 import pytest
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
-from recordings import COMMAND, EPOCH, clip, run, write_bag, write_video
+from recordings import COMMAND, EPOCH, clip, encode, packets_of, run, write_bag, write_video, write_video_bag
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CameraInfo, Image
 
 from ssr_tracking_ros.media.encodings import ImageDecoder
+from ssr_tracking_ros.media.sources import open_source
 from ssr_tracking_ros.ros.messages import to_nanoseconds
 
 IMAGES = clip()[0][:6]
@@ -67,6 +68,15 @@ def test_a_bag_plays_with_its_stamps_its_calibration_and_a_clock(tmp_path):
     assert heard[CameraInfo][0].k.tolist() == list(range(9))
     times = [to_nanoseconds(message.clock) for message in heard[Clock]]
     assert times == sorted(times) and len(set(times)) > 6
+
+
+def test_a_bag_of_h264_plays_as_images(tmp_path):
+    video = encode(tmp_path / "in.ts", IMAGES, "libx264")
+    with playing(write_video_bag(tmp_path / "in", packets_of(video))) as (player, heard, until):
+        player.stdin.close()
+        until(lambda: len(set(stamps_of(heard[Image]))) == 6)
+    expected = [frame.image for frame in open_source(video).frames()]
+    assert np.array_equal([ImageDecoder().decode(message) for message in heard[Image][-6:]], expected)
 
 
 def test_a_video_loops_with_rising_stamps_until_ctrl_c(tmp_path):

@@ -160,7 +160,7 @@ def test_a_recording_of_other_types_is_named_for_what_it_is(tmp_path):
         schema = writer.register_schema("foxglove.RawImage", "protobuf", b"")
         writer.add_message(writer.register_channel("/image", "protobuf", schema), 1, b"x", 1)
         writer.finish()
-    with pytest.raises(InputError, match=r"it holds foxglove\.RawImage"):
+    with pytest.raises(InputError, match=r"it holds:\n  \S+  \(foxglove\.RawImage, 1\)"):
         open_source(tmp_path / "foxglove.mcap")
 
 

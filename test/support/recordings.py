@@ -13,7 +13,7 @@ import av
 import cv2
 import numpy as np
 from rosbags import rosbag1, rosbag2
-from rosbags.typesys import Stores, get_typestore
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from ssr_tracking_ros.cli.main import main
 from ssr_tracking_ros.media.frames import even_stamp
@@ -125,6 +125,56 @@ def write_bag(path, images, kind="mcap", topics=(TOPIC,), stamps=None, cut=(), c
                 matrices = np.zeros(5), np.arange(9.0), np.zeros(9), np.zeros(12)
                 info = types[info_type](header, *image.shape[:2], "plumb_bob", *matrices, 0, 0, region)
                 writer.write(calibration, recorded + 6, serialize(info, info_type))
+    return path
+
+
+def packets_of(path):
+    """Of a video file, as (frame's place in order of display, bytes), in order of decoding."""
+    with av.open(str(path)) as file:
+        packets = [(packet.pts, bytes(packet)) for packet in file.demux(video=0) if packet.size]
+    times = sorted(time for time, _ in packets)
+    return [(times.index(time), data) for time, data in packets]
+
+
+VIDEO_MESSAGES = {
+    "foxglove": (
+        "foxglove_msgs/msg/CompressedVideo",
+        "builtin_interfaces/Time timestamp\nstring frame_id\nuint8[] data\nstring format",
+    ),
+    "ffmpeg": (
+        "ffmpeg_image_transport_msgs/msg/FFMPEGPacket",
+        "std_msgs/Header header\nint32 width\nint32 height\nstring encoding\nuint64 pts\nuint8 flags\n"
+        "bool is_bigendian\nuint8[] data",
+    ),
+    "ffmpeg1": (
+        "ffmpeg_image_transport_msgs/msg/FFMPEGPacket",
+        "std_msgs/Header header\nuint8[] data\nint32 img_width\nint32 img_height\nstring encoding\nuint64 pts\n"
+        "uint8 flags",
+    ),
+    "compressed": ("sensor_msgs/msg/CompressedImage", ""),
+}
+
+
+def write_video_bag(path, packets, message="foxglove", format_name="h264", kind="mcap"):
+    """`packets` are (the frame whose stamp it has, bytes). Bytes of None make a message that is cut short."""
+    ros1, (name, definition) = kind.startswith("ros1"), VIDEO_MESSAGES[message]
+    store = get_typestore(Stores.ROS1_NOETIC if ros1 else Stores.ROS2_HUMBLE)
+    store.register(get_types_from_msg(definition, name) if definition else {})
+    types, serialize = store.types, store.serialize_ros1 if ros1 else store.serialize_cdr
+    with bag_writer(path, kind) as writer:
+        connection = writer.add_connection(f"{TOPIC}/{message}", name, typestore=store)
+        for place, (number, packet) in enumerate(packets):
+            stamp = types["builtin_interfaces/msg/Time"](*divmod(EPOCH + even_stamp(number, 30), 10**9))
+            header = types["std_msgs/msg/Header"](*[place] * ros1, stamp, "optical")
+            data = np.frombuffer(packet or b"", np.uint8)
+            fields = {
+                "foxglove": (stamp, "optical", data, format_name),
+                "ffmpeg": (header, 240, 160, format_name, number, 0, False, data),
+                "ffmpeg1": (header, data, 240, 160, format_name, number, 0),
+                "compressed": (header, format_name, data),
+            }
+            serialized = serialize(types[name](*fields[message]), name)
+            writer.write(connection, EPOCH + even_stamp(place, 30) + 5, serialized[: None if packet else 10])
     return path
 
 

@@ -11,7 +11,8 @@ find_package(sensor_msgs REQUIRED)
 find_package(std_msgs REQUIRED)
 
 rosidl_generate_interfaces(${PROJECT_NAME}
-  msg/Box.msg msg/Track.msg msg/TrackArray.msg srv/HoldFrame.srv srv/InitTarget.srv srv/RemoveTarget.srv
+  msg/Box.msg msg/TargetState.msg msg/TargetStateArray.msg msg/Track.msg msg/TrackArray.msg
+  srv/HoldFrame.srv srv/InitTarget.srv srv/RemoveTarget.srv srv/RenameTarget.srv
   DEPENDENCIES builtin_interfaces geometry_msgs sensor_msgs std_msgs)
 
 ament_get_python_install_dir(python_dir)

@@ -1,0 +1,31 @@
+# One target in metres, filtered over time. An empty message reads as LOST, with nothing known.
+
+# Values of range_source.
+uint8 NONE=0
+uint8 DEPTH=1
+uint8 HEIGHT=2
+
+string id
+
+# As in Track.
+uint8 status
+
+# The detector's class. Empty: no detection has matched this target.
+string class_id
+
+# False while LOST, and until a range has been measured. Everything below is then zero.
+bool has_estimate
+
+# What gave the range in this image. NONE: the distance is predicted.
+uint8 range_source
+
+# In the frame that the header names, in metres and metres a second.
+geometry_msgs/Point position
+geometry_msgs/Vector3 velocity
+
+# Of (x, y, z, vx, vy, vz), row by row.
+float64[36] covariance
+
+# The distance from the camera, and the part of the velocity that points away from it.
+float64 range
+float64 receding_speed

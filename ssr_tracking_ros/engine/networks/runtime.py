@@ -1,0 +1,47 @@
+"""Runs an exported model in ONNX Runtime."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import Any
+
+from ..errors import SettingError, TrackerError
+
+_CUDA = "CUDAExecutionProvider"
+_NO_CUDA = (
+    "device is cuda, but ONNX Runtime cannot use a GPU here: set device to cpu, or replace onnxruntime with "
+    "onnxruntime-gpu and install the CUDA and cuDNN that it needs"
+)
+
+
+def _library() -> Any:
+    try:
+        import onnxruntime
+    except ModuleNotFoundError as error:
+        raise TrackerError(
+            f"this preset needs {error.name}, which is not installed: install it as docs/install.md says, "
+            "or choose a preset without a network, such as ssr-eco-hc"
+        ) from error
+    return onnxruntime
+
+
+def wants_cuda(device: str) -> bool:
+    offered = _CUDA in _library().get_available_providers()
+    if device == "cuda" and not offered:
+        raise SettingError(_NO_CUDA)
+    return offered and device != "cpu"
+
+
+def open_session(model: Path, device: str) -> Any:
+    """An `InferenceSession` that runs on the calling thread alone, without the GIL. Threads may share it."""
+    library = _library()
+    options = library.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    # An x86 processor without VNNI would otherwise saturate in 8-bit products.
+    options.add_session_config_entry("session.x64quantprecision", "1")
+    providers = [_CUDA] * wants_cuda(device) + ["CPUExecutionProvider"]
+    session = library.InferenceSession(os.fspath(model), options, providers=providers)
+    if device == "cuda" and _CUDA not in session.get_providers():  # it falls back by itself
+        raise SettingError(_NO_CUDA)
+    return session

@@ -1,0 +1,15 @@
+"""The sizes that the exported graphs and their callers agree on."""
+
+SIDE = 224
+"""Of the crop, in pixels. At this size no attention window needs padding."""
+GRID = SIDE // 16
+MASK_SIDE = SIDE // 4
+CELLS = GRID * GRID
+WIDTH = 256
+"""Channels of a cell or a token."""
+MEMORY_WIDTH = 64
+MEMORY_LAYERS = 4
+MEMORY_TOKENS = CELLS + WIDTH // MEMORY_WIDTH
+"""A memory's cells, and then its object pointer in pieces."""
+MAX_RECENT = 6
+"""The ages of memory that SAM 2.1 was trained to tell apart."""

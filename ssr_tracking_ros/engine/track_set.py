@@ -46,6 +46,11 @@ def _raise(outcome: str, error: Exception) -> None:
     raise error
 
 
+def _check_id(target_id: str) -> None:
+    if len(target_id) > MAX_ID_LENGTH or not target_id.isprintable():
+        raise TrackerError(f"an id is at most {MAX_ID_LENGTH} printable characters")
+
+
 _OFFLINE = RealTime(lambda job: job(), _raise, catch_up_seconds=math.inf, correction_seconds=math.inf)
 
 
@@ -118,8 +123,7 @@ class TrackSet:
 
         An empty id gets a number. A current target with that id is replaced, once the new one has caught up.
         """
-        if len(target_id) > MAX_ID_LENGTH or not target_id.isprintable():
-            raise TrackerError(f"an id is at most {MAX_ID_LENGTH} printable characters")
+        _check_id(target_id)
         capture, image = self._frame(at)
         checked = check_start(image, box)
         with self._lock:
@@ -157,6 +161,16 @@ class TrackSet:
             del self._slots[self._slot(target_id).id]
             self.changed = True
 
+    def rename(self, target_id: str, new_id: str) -> None:
+        """It keeps its place among the targets."""
+        _check_id(new_id)
+        with self._lock:
+            slot = self._slot(target_id)
+            if not new_id or self._slots.get(new_id, slot) is not slot:
+                raise TrackerError(f"there is a target {new_id!r} already" if new_id else "the new id is empty")
+            slot.id, self.changed = new_id, True
+            self._slots = {each.id: each for each in self._slots.values()}
+
     def next_capture(self, image: np.ndarray, timestamp: float | None) -> Capture:
         """The frame after the present one. It borrows the image, and is not in the history."""
         index = self._index + 1
@@ -190,7 +204,7 @@ class TrackSet:
         with self._lock:
             start, slot.starting, slot.waiting = slot.waiting, slot.waiting, None
         try:
-            if start and self._slots.get(slot.id) is slot:
+            if start and slot in list(self._slots.values()):
                 self._catch_up(slot, Follower(slot.id, self.recipe, start))
         except Exception as error:
             with self._lock:
@@ -220,6 +234,7 @@ class TrackSet:
                     slot.running, slot.ready = slot.ready, None
                 if not slot.running:
                     continue
+                slot.running.report = slot.running.report._replace(id=slot.id)
                 followers.append(slot.running)
                 is_replaced = slot.waiting or slot.starting or slot.ready  # then the correction is for the new one
                 if slot.correction and slot.correction.capture.index <= present and not is_replaced:

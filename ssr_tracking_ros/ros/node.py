@@ -14,13 +14,14 @@ from sensor_msgs.msg import CameraInfo, Image
 
 from . import diagnostics
 from .arguments import with_files
+from .clicks import take_clicks
 from .inputs import Channel, Input, image_channels
 from .locator import Locator
 from .outputs import Located, Outputs
 from .parameters import Parameters
 from .pipeline import Pipeline
 from .problems import Problems
-from .services import serve
+from .services import Requests, serve
 from .settings import Configuration
 from .transport import dropping_when_full
 from .watchdog import Answer
@@ -50,9 +51,12 @@ class TrackerNode(LifecycleNode):
         self._depth = Input(self, "depth", self._on_depth, problems, depth=2)
         self._diagnostics = diagnostics.Diagnostics(self, self._image, problems)
 
-        serve(self, lambda: self._pipeline if self._worker else None)
+        requests = Requests(lambda: self._pipeline if self._worker else None)
+        serve(self, requests)
+        take_clicks(self, requests, problems)
         self._refuse_invalid_transitions()
         self._repeat(MATCH_PERIOD, self._match_inputs, "subscribing")
+        self._repeat(MATCH_PERIOD, self._name_followed, "followed")
         self._repeat(diagnostics.PERIOD, self._publish_diagnostics, "diagnostics")
 
     def on_configure(self, state: LifecycleState) -> TransitionCallbackReturn:
@@ -152,6 +156,9 @@ class TrackerNode(LifecycleNode):
             self.get_logger().info(
                 f"reading {message_type.__name__} from {topic}, {'reliably' if reliable else 'best effort'}"
             )
+
+    def _name_followed(self) -> None:
+        self._outputs.name_followed(self._pipeline.followed if self._pipeline else "")
 
     def _publish_diagnostics(self) -> None:
         if self._pipeline and self._worker:

@@ -12,9 +12,10 @@ from geometry_msgs.msg import PointStamped
 from rclpy.duration import Duration
 from rclpy.node import Node
 from rclpy.publisher import Publisher
+from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.qos_overriding_options import QoSOverridingOptions
 from sensor_msgs.msg import CompressedImage, Image
-from std_msgs.msg import Header
+from std_msgs.msg import Header, String
 from visualization_msgs.msg import MarkerArray
 
 from ssr_tracking_ros.msg import TrackArray
@@ -48,13 +49,16 @@ class Located(NamedTuple):
 
 class Outputs:
     def __init__(self, node: Node, settings: Callable[[], NodeSettings], problems: Problems) -> None:
-        def publisher(message_type: type, topic: str, depth: int) -> Publisher:
+        def publisher(message_type: type, topic: str, qos: QoSProfile | int) -> Publisher:
             options = QoSOverridingOptions.with_default_policies()
-            return node.create_publisher(message_type, topic, depth, qos_overriding_options=options)
+            return node.create_publisher(message_type, topic, qos, qos_overriding_options=options)
 
         self._problems = problems
         self._tracks = publisher(TrackArray, "~/tracks", 30)
         self._position = publisher(PointStamped, "~/position", 10)
+        latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+        self._followed = publisher(String, "~/followed", latched)
+        self._followed_id: str | None = None
         self._detections: tuple[Publisher, Callable[[TrackArray], Any]] | None = None
         try:
             from .detections import Detection2DArray, detection_array
@@ -96,11 +100,20 @@ class Outputs:
         for view in self.views:
             view.show(located)
 
+    def name_followed(self, target_id: str) -> None:
+        if target_id != self._followed_id:
+            self._followed.publish(String(data=target_id))
+            self._followed_id = target_id
+
     def flush(self) -> None:
         """Wait a moment for subscribers to get the last tracks, which would otherwise end with the process."""
         self._tracks.wait_for_all_acked(Duration(seconds=0.3))
         for view in self.views:
             view.forget()
+
+
+def preview_zoom(image_shape: Sequence[int], longest_side: int) -> float:
+    return min(1.0, longest_side / max(image_shape[:2]))
 
 
 def _markers(shown: Located) -> MarkerArray:
@@ -116,7 +129,7 @@ def _responses(shown: Located) -> Image:
 
 
 def _preview(shown: Located, longest_side: int) -> CompressedImage:
-    zoom = min(1.0, longest_side / max(shown.image.shape[:2]))
+    zoom = preview_zoom(shown.image.shape, longest_side)
     size = [max(1, round(side * zoom)) for side in shown.image.shape[1::-1]]
     results = {name: replace(result, box=result.box.zoomed(zoom)) for name, result in shown.results.items()}
     picture = draw_tracks(cv2.resize(shown.image, size, interpolation=cv2.INTER_AREA), results)

@@ -13,7 +13,8 @@ import numpy as np
 
 from ..engine.errors import BlankBoxError, ImageError, TrackerError
 from ..engine.follower import Report
-from ..engine.geometry import Box
+from ..engine.frame import checked_image
+from ..engine.geometry import Box, Point, checked_point
 from ..engine.method import Recipe
 from ..engine.presets import load_preset
 from ..engine.track_set import RealTime, TrackSet
@@ -51,6 +52,7 @@ class Pipeline:
         self._costs = deque([0.0], maxlen=15)
         self._held, self._held_until = 0, -math.inf
         self._held_alias = 0  # the stamp that names the held frame, where its own does not
+        self._clicked = math.inf  # the index of the frame in which a box is being looked for
         self._asked_for = "", 0  # an id, and the serial from which its starts count
 
     def configure(self, configuration: Configuration) -> None:
@@ -69,25 +71,43 @@ class Pipeline:
         settings, history, now = self.configuration.node, self.queue.history, self._clock()
         history.seconds, history.megabytes = settings.buffer_seconds, settings.buffer_megabytes - bytes_elsewhere / 1e6
         self.queue.decoder.max_pixels = settings.max_pixels
-        keep_from = min(self._held if now < self._held_until else math.inf, self.tracks.oldest_needed)
+        keep_from = min(self._held if now < self._held_until else math.inf, self._clicked, self.tracks.oldest_needed)
         self.queue.add(message, now, settings.frame_timeout, keep_from)
 
     def init_target(self, target_id: str, box: Iterable[float], stamp: int, keep_memory: bool) -> tuple[str, str]:
         """Returns the id and what was done, or raises a `TrackerError` and changes nothing."""
-        frame, _ = self._picture(stamp)
-        done = self._place(target_id, box, frame, keep_memory)
-        self._problems.resolve("initial_box")
-        if frame.index == self._held:  # leave time for more boxes from the same drawing
-            self._held_until = min(self._held_until, self._clock() + 2.0)
-        return done
+        return self._place_as_asked(target_id, box, self.picture(stamp)[0], keep_memory)
+
+    def init_target_at(self, target_id: str, point: Point, stamp: int, keep_memory: bool) -> tuple[str, str]:
+        """As `init_target`, from a pixel of the target. Frames are tracked and kept while its box is looked for."""
+        frame, image = self.picture(stamp)
+        pixels, self._clicked = checked_image(image), frame.index
+        try:
+            box = self.tracks.recipe.box_at(pixels, checked_point(point, pixels.shape))
+            return self._place_as_asked(target_id, box, frame, keep_memory)
+        finally:
+            self._clicked = math.inf
+
+    def rename_target(self, target_id: str, new_id: str) -> None:
+        self.tracks.rename(target_id, new_id)
+        if self._asked_for[0] == target_id:
+            self._asked_for = new_id, self._asked_for[1]
+        elif self._asked_for[0] == new_id:  # the followed target is gone, and its name alone passes on
+            self._asked_for = "", 0
 
     def hold_frame(self) -> tuple[Arrival, np.ndarray, int]:
         """The newest frame, its image and a stamp for it. It is kept for `HOLD_SECONDS` or until another is held."""
-        frame, image = self._picture(0)
+        frame, image = self.picture(0)
         self._held, self._held_until = frame.index, self._clock() + HOLD_SECONDS
         stamps_stand_still = [each.stamp for each in self.queue.history.captures[-2:]] == [frame.stamp] * 2
         self._held_alias = frame.stamp + 1 if stamps_stand_still or not frame.stamp else 0
         return frame, image, self._held_alias or frame.stamp
+
+    @property
+    def followed(self) -> str:
+        """The id of the target of `~/position`, or empty if there is none."""
+        target_id = self.configuration.node.position_target or self._asked_for[0]
+        return target_id if target_id in self.tracks.ids else ""
 
     def is_followed(self, report: Report) -> bool:
         """Whether it is the target of `~/position`."""
@@ -117,7 +137,7 @@ class Pipeline:
         self._watchdog.last = None
         self.queue.clear()
 
-    def _picture(self, stamp: int) -> tuple[Arrival, np.ndarray]:
+    def picture(self, stamp: int) -> tuple[Arrival, np.ndarray]:
         """The frame with that stamp; for zero, the newest one that is not damaged."""
         history = self.queue.history
         if not history.captures:
@@ -134,6 +154,15 @@ class Pipeline:
             fix = "use a recent image's own stamp or zero, or raise buffer_seconds and buffer_megabytes"
             raise TrackerError(f"{error}; {fix}") from None
         return frame, frame.read()
+
+    def _place_as_asked(
+        self, target_id: str, box: Iterable[float], frame: Arrival, keep_memory: bool
+    ) -> tuple[str, str]:
+        done = self._place(target_id, box, frame, keep_memory)
+        self._problems.resolve("initial_box")
+        if frame.index == self._held:  # leave time for more boxes from the same drawing
+            self._held_until = min(self._held_until, self._clock() + 2.0)
+        return done
 
     def _place(self, target_id: str, box: Iterable[float], frame: Arrival, keep_memory: bool) -> tuple[str, str]:
         ids, limit = self.tracks.ids, self.configuration.node.max_targets

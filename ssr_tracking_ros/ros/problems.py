@@ -13,7 +13,7 @@ from ..engine.errors import TrackerError
 
 REMEMBERED_SECONDS = 3.0
 LOG_INTERVAL = 10.0
-_MILD_KINDS = ("age", "camera", "clock", "drops", "frozen", "locator", "loss")
+_MILD_KINDS = ("age", "camera", "click", "clock", "drops", "frozen", "locator", "loss")
 """Tracking goes on in spite of these, so they are logged as warnings."""
 
 

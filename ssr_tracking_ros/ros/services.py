@@ -27,54 +27,76 @@ QUEUE_DEPTH = 1000
 HELD_IMAGE_BYTES = 150_000
 """A reply leaves through the socket of `~/tracks`, and must not fill its buffer."""
 
-Handler = Callable[[Pipeline, Any, Any, float], str]
-"""From a request, its response to fill in, and when it arrived, to the message for a success."""
+Handler = Callable[[Pipeline, Any, Any], str]
+"""From a request, and its response to fill in, to the message for a success."""
 
 
-def serve(node: Node, active_pipeline: Callable[[], Pipeline | None]) -> None:
-    thread = ThreadPoolExecutor(1, "requests")
+class Requests:
+    """Runs whatever changes the targets, one at a time."""
 
+    def __init__(self, active_pipeline: Callable[[], Pipeline | None]) -> None:
+        self.submit = ThreadPoolExecutor(1, "requests").submit
+        self._active_pipeline = active_pipeline
+
+    def pipeline_with(self, stamp: int, arrived: float) -> Pipeline:
+        """The active pipeline, once the image of that stamp is in it or has been waited for."""
+        if not (pipeline := self._active_pipeline()):
+            raise TrackerError("the node is not active; activate it with 'ros2 lifecycle set'")
+        while stamp and pipeline.queue.is_yet_to_come(stamp) and time.monotonic() < arrived + IMAGE_WAIT:
+            time.sleep(0.002)
+        return pipeline
+
+
+def serve(node: Node, requests: Requests) -> None:
     def respond(handle: Handler, request: Any, response: Any, arrived: float) -> None:
         try:
-            if not (pipeline := active_pipeline()):
-                raise TrackerError("the node is not active; activate it with 'ros2 lifecycle set'")
-            response.message = handle(pipeline, request, response, arrived)
+            stamp = to_nanoseconds(request.stamp) if hasattr(request, "stamp") else 0
+            response.message = handle(requests.pipeline_with(stamp, arrived), request, response)
             response.success = True
         except Exception as error:
             response.message = cause(error)
 
-    def add(service_type: type, name: str, handle: Handler) -> None:
+    def add(service_type: type, name: str, handle: Handler, on_success: Callable[[Any], None] | None = None) -> None:
         async def callback(request: Any, response: Any) -> Any:
             executor: Any = node.executor
             done = Future(executor=executor)
-            job = thread.submit(respond, handle, request, response, time.monotonic())
+            job = requests.submit(respond, handle, request, response, time.monotonic())
             job.add_done_callback(done.set_result)
             job.add_done_callback(lambda _: executor.wake())
             await done
+            if response.success and on_success:
+                on_success(request)
             return response
 
         qos = QoSProfile(depth=QUEUE_DEPTH)
         node.create_service(service_type, name, callback, qos_profile=qos, callback_group=ReentrantCallbackGroup())
 
     add(InitTarget, "~/init_target", _init_target)
+    add(InitTarget, "~/init_target_at", _init_target_at)
     add(RemoveTarget, "~/remove_target", _remove_target)
     add(HoldFrame, "~/hold_frame", _hold_frame)
 
 
-def _init_target(pipeline: Pipeline, request: InitTarget.Request, response: InitTarget.Response, arrived: float) -> str:
+def _init_target(pipeline: Pipeline, request: InitTarget.Request, response: InitTarget.Response) -> str:
     stamp = to_nanoseconds(request.stamp)
-    while stamp and pipeline.queue.is_yet_to_come(stamp) and time.monotonic() < arrived + IMAGE_WAIT:
-        time.sleep(0.002)
     response.id, done = pipeline.init_target(request.id, to_box(request.box), stamp, request.keep_memory)
     return f"{done} target {response.id!r}"
 
 
-def _remove_target(pipeline: Pipeline, request: RemoveTarget.Request, *_: object) -> str:
+def _init_target_at(pipeline: Pipeline, request: InitTarget.Request, response: InitTarget.Response) -> str:
+    if request == InitTarget.Request():
+        raise TrackerError("the request is empty; give the point as the x and y of box")
+    stamp = to_nanoseconds(request.stamp)
+    response.id, done = pipeline.init_target_at(request.id, to_box(request.box).centre, stamp, request.keep_memory)
+    return f"{done} target {response.id!r}"
+
+
+def _remove_target(pipeline: Pipeline, request: RemoveTarget.Request, _: object) -> str:
     pipeline.tracks.remove(request.id)
     return f"removed target {request.id!r}"
 
 
-def _hold_frame(pipeline: Pipeline, request: HoldFrame.Request, response: HoldFrame.Response, *_: object) -> str:
+def _hold_frame(pipeline: Pipeline, request: HoldFrame.Request, response: HoldFrame.Response) -> str:
     frame, image, stamp = pipeline.hold_frame()
     header = Header(stamp=time_message(stamp), frame_id=frame.message.header.frame_id)
     for quality in (95, 80, 50, 25, 10):

@@ -9,11 +9,12 @@ from typing import Any
 
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
+from rclpy.parameter import Parameter
 from rclpy.qos import QoSProfile
 from rclpy.task import Future
 from std_msgs.msg import Header
 
-from ssr_tracking_ros.srv import HoldFrame, InitTarget, RemoveTarget
+from ssr_tracking_ros.srv import HoldFrame, InitTarget, RemoveTarget, RenameTarget
 
 from ..engine.errors import TrackerError
 from .messages import jpeg_message, time_message, to_box, to_nanoseconds
@@ -71,9 +72,14 @@ def serve(node: Node, requests: Requests) -> None:
         qos = QoSProfile(depth=QUEUE_DEPTH)
         node.create_service(service_type, name, callback, qos_profile=qos, callback_group=ReentrantCallbackGroup())
 
+    def keep_following(renaming: RenameTarget.Request) -> None:
+        if node.get_parameter("position_target").value == renaming.id:
+            node.set_parameters([Parameter("position_target", value=renaming.new_id)])
+
     add(InitTarget, "~/init_target", _init_target)
     add(InitTarget, "~/init_target_at", _init_target_at)
     add(RemoveTarget, "~/remove_target", _remove_target)
+    add(RenameTarget, "~/rename_target", _rename_target, keep_following)
     add(HoldFrame, "~/hold_frame", _hold_frame)
 
 
@@ -94,6 +100,11 @@ def _init_target_at(pipeline: Pipeline, request: InitTarget.Request, response: I
 def _remove_target(pipeline: Pipeline, request: RemoveTarget.Request, _: object) -> str:
     pipeline.tracks.remove(request.id)
     return f"removed target {request.id!r}"
+
+
+def _rename_target(pipeline: Pipeline, request: RenameTarget.Request, _: object) -> str:
+    pipeline.rename_target(request.id, request.new_id)
+    return f"renamed target {request.id!r} to {request.new_id!r}"
 
 
 def _hold_frame(pipeline: Pipeline, request: HoldFrame.Request, response: HoldFrame.Response) -> str:

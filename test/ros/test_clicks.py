@@ -4,13 +4,17 @@ import dataclasses
 import math
 import threading
 
+import pytest
 from geometry_msgs.msg import Point, PointStamped
 from node_rig import is_on, wait_for
-from ssr_tracking_ros.srv import InitTarget
-from std_msgs.msg import Header
+from rcl_interfaces.srv import SetParameters
+from rclpy.parameter import Parameter
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from ssr_tracking_ros.srv import InitTarget, RemoveTarget, RenameTarget
+from std_msgs.msg import Header, String
 
 from ssr_tracking_ros.ros import pipeline
-from ssr_tracking_ros.ros.messages import box_message, point_message, time_message
+from ssr_tracking_ros.ros.messages import box_message, point_message, time_message, to_nanoseconds
 
 
 def click(rig, topic, message):
@@ -71,3 +75,27 @@ def test_frames_are_answered_and_kept_while_a_clicks_box_is_looked_for(rig, scen
     wait_for(reply.done, "the reply")
     assert reply.result().id == "cup"
     assert is_on(rig.step(camera, scene.message(39), targets=2).tracks[1], scene.box(39, 1))
+
+
+@pytest.mark.parametrize("by_name", [False, True])
+def test_a_renamed_target_keeps_its_place_and_stays_followed(rig, scene, by_name):
+    rig.start()
+    camera, names = rig.follow(scene, targets=2), []
+    latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+    rig.listener.create_subscription(String, "ssr_tracker/followed", lambda name: names.append(name.data), latched)
+    wait_for(lambda: names[-1:] == ["2"], "the last target to be followed")
+    followed = "1" if by_name else "2"
+    if by_name:
+        choice = [Parameter("position_target", value=followed).to_parameter_msg()]
+        assert rig.call(SetParameters, "set_parameters", parameters=choice).results[0].successful
+    for reason, new_id in {"already": "2" if by_name else "1", "empty": "", "printable": "a\nb"}.items():
+        assert reason in rig.call(RenameTarget, "rename_target", id=followed, new_id=new_id).message
+    assert rig.call(RenameTarget, "rename_target", id=followed, new_id="cup").success
+    answer = rig.step(camera, scene.message(1))
+    assert [track.id for track in answer.tracks] == (["cup", "2"] if by_name else ["1", "cup"])
+    assert all(is_on(track, scene.box(1, target)) for target, track in enumerate(answer.tracks))
+    wait_for(lambda: names[-1] == "cup", "the new name")
+    stamp = answer.header.stamp
+    assert "corrected" in rig.init(scene.box(1, 2), "cup", to_nanoseconds(stamp), keep_memory=True).message
+    assert rig.call(RemoveTarget, "remove_target", id="cup").success
+    wait_for(lambda: names[-1] == "", "none to be followed")

@@ -29,3 +29,7 @@ float64[36] covariance
 # The distance from the camera, and the part of the velocity that points away from it.
 float64 range
 float64 receding_speed
+
+# The direction of position from the camera's optical axis, in radians, as in Track: left and up are positive.
+float64 azimuth
+float64 elevation

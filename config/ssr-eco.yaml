@@ -103,8 +103,9 @@
     ## The timm name of the convolutional network that gives the deep features.
     # engine.backbone: mobilenetv3_small_100.lamb_in1k
 
-    ## A file with the backbone's weights. Empty: they come from the model hub, by name.
+    ## A folder written by ssr-tracking export, or the network's model.safetensors. Empty: the weights come
+    ## from the model hub, by name.
     # engine.weights: ''
 
-    ## Where the backbone runs; auto is cuda when there is a GPU. (auto, cpu, cuda)
+    ## Where the network runs; auto is cuda when ONNX Runtime can use a GPU. (auto, cpu, cuda)
     # engine.device: cpu

@@ -12,6 +12,7 @@ from ..engine.errors import TrackerError
 from ..media.errors import InputError
 from .demo import demo
 from .evaluate import evaluate
+from .export import export
 from .play import ROS_ARGUMENTS, play
 from .select import select
 from .track import track
@@ -30,6 +31,7 @@ app.command()(track)
 app.command(context_settings=ROS_ARGUMENTS)(play)
 app.command()(select)
 app.command("eval")(evaluate)
+app.command()(export)
 app.command()(trax)
 
 

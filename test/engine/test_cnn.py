@@ -1,8 +1,5 @@
 """Backbones, on real weights, against timm's own feature maps."""
 
-import os
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -38,11 +35,6 @@ def patches():
     return np.stack([bgr[:, 40:136, 150:294], bgr[:, 300:396, 100:244]])
 
 
-def python(code, **environment):
-    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, env=os.environ | environment)
-    return done.stdout + done.stderr
-
-
 @pytest.mark.parametrize("name", [CPU.backbone, "resnet18.a1_in1k"])
 def test_maps_are_those_of_timm(torch, timm, patches, name):
     reference = timm.create_model(name, pretrained=True, features_only=True, out_indices=(1, 3)).eval()
@@ -54,17 +46,6 @@ def test_maps_are_those_of_timm(torch, timm, patches, name):
     for found, expected, stride, channels in zip(backbone(patches), wanted, STRIDES, backbone.channels, strict=True):
         assert found.shape == (2, channels, 96 // stride, 144 // stride) and found.dtype == np.float32
         np.testing.assert_allclose(found, expected, atol=1e-4 * float(expected.abs().max()))
-
-
-def test_the_runner_for_gpus_agrees_with_the_one_for_cpus(torch, backbone, patches):
-    from ssr_tracking_ros.engine.features.cnn_network import cut_network
-    from ssr_tracking_ros.engine.features.cnn_runtimes import chosen_device, torch_runner
-
-    network = cut_network(CPU.backbone, "", STRIDES)[0]
-    assert not any("blocks.4" in name or "classifier" in name for name, _ in network.named_parameters())
-    images = patches / 128 - 1
-    for found, expected in zip(torch_runner(network, chosen_device("auto"))(images), backbone.run(images), strict=True):
-        np.testing.assert_allclose(found, expected, atol=0.02 * np.abs(expected).max())
 
 
 def test_grey_is_three_equal_channels(backbone, patches):
@@ -94,7 +75,7 @@ def test_it_works_on_the_calling_thread_alone(backbone, patches):
     ("name", "centres"), [("resnet18", (0.5, 0.5)), ("vgg11", (2, 8)), ("tf_mobilenetv3_small_100", (3.5, 15.5))]
 )
 def test_centres_are_where_a_network_with_uniform_kernels_looks(torch, timm, name, centres):
-    from ssr_tracking_ros.engine.features.cnn_network import survey
+    from ssr_tracking_ros.engine.features.cnn_exporter import survey
 
     with torch.device("meta"):  # VGG's classifier is large, and is cut off
         network = timm.models.FeatureGraphNet(timm.create_model(name), (2, 4) if name == "vgg11" else (1, 3))
@@ -113,47 +94,24 @@ def test_centres_are_where_a_network_with_uniform_kernels_looks(torch, timm, nam
         assert abs(row[11] - row[13]) < 0.01 * (row[12] - row[8])
 
 
-def test_a_local_file_gives_the_same_maps_and_leaves_torch_random_state(torch, backbone, patches):
+def test_a_local_file_gives_the_same_maps(backbone, patches):
     from huggingface_hub import hf_hub_download
 
-    path = hf_hub_download(f"timm/{CPU.backbone}", "model.safetensors")
-    state = torch.get_rng_state()
-    local = load_backbone(CPU.changed(weights=path), STRIDES)
-    assert torch.equal(state, torch.get_rng_state())
+    local = load_backbone(CPU.changed(weights=hf_hub_download(f"timm/{CPU.backbone}", "model.safetensors")), STRIDES)
     np.testing.assert_array_equal(local(patches)[1], backbone(patches)[1])
-    with pytest.raises(TrackerError, match="does not hold the weights of resnet18"):
-        load_backbone(CPU.changed(backbone="resnet18", weights=path), STRIDES)
 
 
 @pytest.mark.parametrize(
-    ("changes", "strides", "advice"),
+    ("weights", "name", "strides", "advice"),
     [
-        ({"backbone": "resnet18.a1_in1"}, STRIDES, "unknown backbone.*such as resnet18.a1_in1k"),
-        ({"backbone": "?"}, STRIDES, "unknown backbone.*list_pretrained"),
-        ({"weights": "absent.safetensors"}, STRIDES, "not a file"),
-        ({"weights": __file__}, STRIDES, "does not hold the weights"),
-        ({}, (64,), r"strides \[2, 4, 8, 16, 32\]"),
+        ("", "resnet18.a1_in1", STRIDES, "unknown backbone.*such as resnet18.a1_in1k"),
+        ("", "?", STRIDES, "unknown backbone.*list_pretrained"),
+        (__file__, "resnet18", STRIDES, "does not hold the weights of resnet18"),
+        ("", CPU.backbone, (64,), r"strides \[2, 4, 8, 16, 32\]"),
     ],
 )
-def test_bad_settings_say_what_to_do(timm, changes, strides, advice):
+def test_bad_settings_say_what_to_do(timm, tmp_path, weights, name, strides, advice):
+    from ssr_tracking_ros.engine.features.cnn_exporter import export
+
     with pytest.raises(TrackerError, match=advice):
-        load_backbone(CPU.changed(**changes), strides)
-
-
-def test_cuda_without_a_gpu_says_what_to_do(torch, timm, monkeypatch):
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
-    with pytest.raises(TrackerError, match="set device to cpu"):
-        load_backbone(CPU.changed(device="cuda"), (8,))
-
-
-LOAD = "from ssr_tracking_ros.engine.features.cnn import *; load_backbone(CnnSettings(), (16,))"
-
-
-def test_no_network_and_no_copy_says_what_to_do(timm, tmp_path):
-    output = python(LOAD, HF_HUB_OFFLINE="1", HF_HUB_CACHE=str(tmp_path))
-    assert "TrackerError: could not download" in output and "set weights to its path" in output
-
-
-def test_missing_torch_says_what_to_do():
-    output = python(f"import sys; sys.modules['torch'] = sys.modules['timm'] = None; {LOAD}")
-    assert "TrackerError: this preset needs" in output and "[deep]" in output
+        export(tmp_path, weights, name, strides)

@@ -7,8 +7,7 @@ import numpy as np
 import pytest
 
 from ssr_tracking_ros.engine.geometry import Box
-from ssr_tracking_ros.engine.networks.store import find
-from ssr_tracking_ros.engine.segmenter.network import EXPORT, SIDE, Network, SegmenterSettings, load_network
+from ssr_tracking_ros.engine.segmenter.network import SIDE, Network, SegmenterSettings, load_network
 
 pytest.importorskip("onnx", reason="needs the [deep] extra")
 data = pytest.importorskip("skimage.data")
@@ -52,7 +51,7 @@ def network():
 
 @pytest.fixture(scope="module")
 def exact():
-    return Network(find(EXPORT, "").folder, "cpu", "float32")
+    return Network("", "cpu", "float32")
 
 
 @pytest.fixture(scope="module")

@@ -1,29 +1,33 @@
-"""Feature maps from a network trained on ImageNet. Importing this does not import torch."""
+"""Feature maps from a network trained on ImageNet. Only exporting it needs torch."""
 
 from __future__ import annotations
 
 import functools
+import re
 import threading
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from ..errors import SettingError, TrackerError
+from ..networks.runtime import open_session, wants_cuda
+from ..networks.settings import NetworkSettings
+from ..networks.store import Export, find
 from ..settings import Validated, setting
 
-_DEVICES = "auto", "cpu", "cuda"
 _LOADING = threading.Lock()
 
 
 @dataclass(frozen=True)
-class CnnSettings(Validated):
+class _BackboneSettings(Validated):
     backbone: str = setting(
         "mobilenetv3_small_100.lamb_in1k", "The timm name of the convolutional network that gives the deep features."
     )
-    weights: str = setting("", "A file with the backbone's weights. Empty: they come from the model hub, by name.")
-    device: str = setting("cpu", "Where the backbone runs; auto is cuda when there is a GPU.", choices=_DEVICES)
+
+
+@dataclass(frozen=True)
+class CnnSettings(NetworkSettings, _BackboneSettings):
+    pass
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +44,7 @@ class Backbone:
     gain: np.ndarray
     bias: np.ndarray
     """(3, 1, 1) each: the network reads RGB * gain + bias."""
-    run: Callable[[np.ndarray], Sequence[np.ndarray]]
+    session: Any
 
     def __call__(self, patches: np.ndarray) -> list[np.ndarray]:
         """(n, 1 or 3, rows, columns) BGR from 0 to 255, to one (n, channels, rows / stride, columns / stride) a stride.
@@ -49,7 +53,9 @@ class Backbone:
         """
         images = np.multiply(patches[:, ::-1], self.gain, dtype=np.float32, order="C")
         images += self.bias
-        return list(self.run(images))
+        # One image at a time stays in the processor's cache, and its result does not depend on the others.
+        results = [self.session.run(None, {"images": image[None]}) for image in images]
+        return results[0] if len(results) == 1 else [np.concatenate(maps) for maps in zip(*results)]
 
 
 def load_backbone(settings: CnnSettings, strides: tuple[int, ...]) -> Backbone:
@@ -60,21 +66,11 @@ def load_backbone(settings: CnnSettings, strides: tuple[int, ...]) -> Backbone:
 
 @functools.cache
 def _load(name: str, weights: str, device: str, strides: tuple[int, ...]) -> Backbone:
-    if weights and not Path(weights).expanduser().is_file():
-        raise SettingError(
-            f"weights names {weights!r}, which is not a file: give the path of {name}'s model.safetensors, "
-            "or leave it empty to download that"
-        )
-    try:
-        from . import cnn_network, cnn_runtimes
-    except ModuleNotFoundError as error:
-        raise TrackerError(
-            f"this preset needs {error.name}, which is not installed: run pip install 'ssr_tracking_ros[deep]', "
-            "or choose a preset without a CNN, such as ssr-eco-hc"
-        ) from error
-    device = cnn_runtimes.chosen_device(device)
-    network, mean, deviation = cnn_network.cut_network(name, weights and str(Path(weights).expanduser()), strides)
-    channels, centres = cnn_network.survey(network, strides)
-    run = cnn_runtimes.onnx_runner(network, strides) if device == "cpu" else cnn_runtimes.torch_runner(network, device)
+    wants_cuda(device)  # refuses before an export
+    label = "-".join([re.sub(r"[^\w.]", "_", name)[:100], *map(str, strides)])
+    exported = find(Export(label, 1, f"{__package__}.cnn_exporter", (name, strides)), weights)
+    facts = exported.facts
+    mean, deviation = np.array(facts["mean"]), np.array(facts["deviation"])
     gain, bias = (part.astype(np.float32)[:, None, None] for part in (1 / (255 * deviation), -mean / deviation))
-    return Backbone(strides, channels, centres, gain, bias, run)
+    session = open_session(exported.folder / "backbone.onnx", device)
+    return Backbone(strides, tuple(facts["channels"]), tuple(facts["centres"]), gain, bias, session)

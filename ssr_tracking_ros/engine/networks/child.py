@@ -4,20 +4,28 @@ from __future__ import annotations
 
 import importlib
 import json
-import sys
+import signal
 from pathlib import Path
 
-from .store import MANIFEST, digest
+from ..errors import SettingError, TrackerError
+from .store import MANIFEST, REFUSAL, digest
 
 
-def main() -> None:
-    exporter, version, path, weights, arguments = json.loads(sys.argv[1])
-    folder = Path(path)
+def main(request: str) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # the parent reports it
+    exporter, version, weights, arguments, scratch = json.loads(request)
+    folder, refusal = Path(scratch, "files"), Path(scratch, REFUSAL)
     folder.mkdir()
-    facts = importlib.import_module(exporter).export(folder, weights, *arguments)
-    files = {file.name: digest(file) for file in sorted(folder.iterdir())}
-    (folder / MANIFEST).write_text(json.dumps({"version": version, "facts": facts, "sha256": files}, indent=2))
-
-
-if __name__ == "__main__":
-    main()
+    try:
+        facts = importlib.import_module(exporter).export(folder, weights, *arguments)
+    except ModuleNotFoundError as error:
+        message = (
+            f"this preset needs {error.name} to export its network, and that is not installed: run ssr-tracking export "
+            "on a machine with the [deep] extra and set weights to its folder, or install what docs/install.md lists"
+        )
+        refusal.write_text(json.dumps([False, message]))
+    except TrackerError as error:
+        refusal.write_text(json.dumps([isinstance(error, SettingError), str(error)]))
+    else:
+        files = {file.name: digest(file) for file in sorted(folder.iterdir())}
+        (folder / MANIFEST).write_text(json.dumps({"version": version, "facts": facts, "sha256": files}, indent=2))

@@ -38,10 +38,12 @@ def open_session(model: Path, device: str) -> Any:
     library = _library()
     options = library.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
-    # An x86 processor without VNNI would otherwise saturate in 8-bit products.
-    options.add_session_config_entry("session.x64quantprecision", "1")
     providers = [_CUDA] * wants_cuda(device) + ["CPUExecutionProvider"]
     session = library.InferenceSession(os.fspath(model), options, providers=providers)
-    if device == "cuda" and _CUDA not in session.get_providers():  # it falls back by itself
+    if device == "cuda" and not on_gpu(session):  # it falls back by itself
         raise SettingError(_NO_CUDA)
     return session
+
+
+def on_gpu(session: Any) -> bool:
+    return _CUDA in session.get_providers()

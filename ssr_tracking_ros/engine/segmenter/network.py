@@ -6,18 +6,17 @@ import functools
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import cv2
 import numpy as np
 
 from ..geometry import Box, Point
-from ..networks.runtime import open_session, wants_cuda
+from ..networks.runtime import on_gpu, open_session, wants_cuda
 from ..networks.settings import NetworkSettings
 from ..networks.store import Export, find
 from .layout import CELLS, GRID, MAX_RECENT, MEMORY_LAYERS, MEMORY_TOKENS, SIDE, WIDTH
 
-EXPORT = Export("sam2.1-hiera-tiny", 1, f"{__package__}.export")
+EXPORT = Export("sam2.1-hiera-tiny", 1, f"{__package__}.exporter")
 _CLICK, _CORNERS, _PADDING = [1], [2, 3], [-1]
 _LOADING = threading.Lock()
 
@@ -55,12 +54,15 @@ class Memory:
 
 
 class Network:
-    def __init__(self, folder: Path, device: str, precision: str) -> None:
+    def __init__(self, weights: str, device: str, precision: str) -> None:
+        models = [f"{name}.{precision}.onnx" for name in ("encoder", "attention", "decoder", "memory")]
+        folder = find(EXPORT, weights, [*models, "ages.npz"]).folder
         self._encoder, self._attention, self._decoder, self._memoriser = (
-            open_session(folder / f"{name}.{precision}.onnx", device)
-            for name in ("encoder", "memory_attention", "decoder", "memory_encoder")
+            open_session(folder / model, device) for model in models
         )
-        self._aged_cells, self._aged_pointers = (np.load(folder / f"aged_{name}.npy") for name in ("cells", "pointers"))
+        with np.load(folder / "ages.npz") as tables:
+            self._aged_cells, self._aged_pointers = tables.values()
+        self.on_gpu = on_gpu(self._encoder)
 
     def encode(self, patch: np.ndarray) -> Features:
         """`patch` is (3 or 1, SIDE, SIDE) float32 BGR planes from 0 to 255."""
@@ -116,5 +118,6 @@ def load_network(settings: NetworkSettings) -> Network:
 
 @functools.cache
 def _load(weights: str, device: str) -> Network:
-    precision = "float32" if wants_cuda(device) else "int8"
-    return Network(find(EXPORT, weights).folder, device, precision)
+    if wants_cuda(device) and (network := Network(weights, device, "float32")).on_gpu:
+        return network
+    return Network(weights, "cpu", "int8")

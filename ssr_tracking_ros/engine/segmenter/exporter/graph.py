@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,7 +13,7 @@ import onnx
 from onnx import helper, numpy_helper
 
 _CONTRIB = "com.microsoft"
-_CONTRIB_OPERATORS = {"DynamicQuantizeMatMul", "FusedMatMul", "Gelu", "MultiHeadAttention"}
+_CONTRIB_OPERATORS = {"FusedMatMul", "Gelu", "MatMulIntegerToFloat", "MultiHeadAttention", "RotaryEmbedding"}
 _OPSETS = [helper.make_opsetid("", 17), helper.make_opsetid(_CONTRIB, 1)]
 _IR_VERSION = 8
 
@@ -66,9 +68,17 @@ class Tensor:
     def linear(self, layer: Affine, exact: bool = False) -> Tensor:
         if exact or not self.graph.quantised:
             return self.op("MatMul", layer.matrix) + layer.bias
-        steps = np.maximum(np.abs(layer.matrix).max(0), 1e-12) / 127
+        # An x86 processor without VNNI adds the products of two neighbouring rows in 16 bits, which must not saturate.
+        pairs = layer.matrix[::2] + layer.matrix[1::2]
+        steps = np.maximum(np.abs(layer.matrix).max(0), np.abs(pairs).max(0, initial=1e-12)) / 127
         levels = np.rint(layer.matrix / steps).astype(np.int8)
-        return self.op("DynamicQuantizeMatMul", levels, steps, np.zeros(len(steps), np.int8), layer.bias)
+        own, step, zero = self._levels
+        return own.op("MatMulIntegerToFloat", levels, step, steps, zero, np.zeros(len(steps), np.int8), layer.bias)
+
+    @functools.cached_property
+    def _levels(self) -> list[Tensor]:
+        """In 8 bits over its own range, with the step and the zero. A fixed range would save only a few per cent."""
+        return self.graph.node("DynamicQuantizeLinear", [self], outputs=3)
 
 
 class Graph:
@@ -76,16 +86,18 @@ class Graph:
         self.quantised = quantised
         self._inputs: list[onnx.ValueInfoProto] = []
         self._nodes: list[onnx.NodeProto] = []
-        self._constants: list[onnx.TensorProto] = []
+        self._constants: dict[str, onnx.TensorProto] = {}
 
     def input(self, name: str, *shape: int | str, kind: int = onnx.TensorProto.FLOAT) -> Tensor:
         self._inputs.append(helper.make_tensor_value_info(name, kind, shape))
         return Tensor(self, name)
 
     def constant(self, value: Any) -> Tensor:
-        array, name = np.asarray(value), f"constant{len(self._constants)}"
-        self._constants.append(numpy_helper.from_array(array.astype("f") if array.dtype.kind == "f" else array, name))
-        return Tensor(self, name)
+        array = np.asarray(value)
+        tensor = numpy_helper.from_array(array.astype(np.float32) if array.dtype.kind == "f" else array)
+        tensor.name = hashlib.sha256(tensor.SerializeToString()).hexdigest()[:16]
+        self._constants[tensor.name] = tensor
+        return Tensor(self, tensor.name)
 
     def node(self, kind: str, inputs: Sequence[Any], outputs: int = 1, **attributes: Any) -> list[Tensor]:
         """Inputs that are not tensors become constants."""
@@ -96,8 +108,11 @@ class Graph:
         self._nodes.append(helper.make_node(kind, read, written, name, domain=domain, **attributes))
         return [Tensor(self, each) for each in written]
 
+    def stack(self, parts: Sequence[Any]) -> Tensor:
+        return self.node("Concat", parts, axis=0)[0]
+
     def model(self, **outputs: Tensor) -> bytes:
         nodes = self._nodes + [helper.make_node("Identity", [each.name], [name]) for name, each in outputs.items()]
         results = [helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, None) for name in outputs]
-        graph = helper.make_graph(nodes, "graph", self._inputs, results, self._constants)
+        graph = helper.make_graph(nodes, "graph", self._inputs, results, list(self._constants.values()))
         return helper.make_model(graph, opset_imports=_OPSETS, ir_version=_IR_VERSION).SerializeToString()

@@ -8,17 +8,16 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..layout import CELLS, GRID, MAX_RECENT, MEMORY_LAYERS, MEMORY_TOKENS, MEMORY_WIDTH, SIDE, WIDTH
 from .graph import Affine, Graph, Tensor
-from .layout import CELLS, GRID, MAX_RECENT, MEMORY_LAYERS, MEMORY_TOKENS, MEMORY_WIDTH, SIDE, WIDTH
 from .weights import Weights
 
 _PERIOD = 10000
 _POINTER_AGES = 15
 _EPSILON = 1e-6
-_SWAP = np.arange(WIDTH) ^ 1
 
 
-def memory_encoder(weights: Weights, graph: Graph) -> bytes:
+def memory_graph(weights: Weights, graph: Graph) -> bytes:
     """Features, the chance that each pixel is the target's, and its pointer, to `keys` for each layer and `values`."""
     own = weights / "memory_encoder"
     x, side = graph.input("chances", 1, 1, SIDE, SIDE) * 20.0 + -10.0, SIDE
@@ -36,25 +35,24 @@ def memory_encoder(weights: Weights, graph: Graph) -> bytes:
         hidden = layer.norm("layer_norm", mixed, _EPSILON).linear(layer.affine("pointwise_conv1")).op("Gelu")
         x += hidden.linear(layer.affine("pointwise_conv2").scaled(layer["scale"]))
     pointer = graph.input("pointer", WIDTH).reshape(-1, MEMORY_WIDTH)
-    values = x.linear(own.affine("projection"), exact=True).op("Concat", pointer, axis=0)
+    values = graph.stack([x.linear(own.affine("projection"), exact=True), pointer])
     placed = values + np.pad(_places(MEMORY_WIDTH), ((0, MEMORY_TOKENS - CELLS), (0, 0)))
     keys = [_rotated(placed, layer, MEMORY_TOKENS, exact=True) for layer in _key_layers(weights)]
-    return graph.model(keys=graph.node("Concat", keys, axis=0)[0].reshape(MEMORY_LAYERS, -1, WIDTH), values=values)
+    return graph.model(keys=graph.stack(keys).reshape(MEMORY_LAYERS, -1, WIDTH), values=values)
 
 
-def age_tables(weights: Weights) -> dict[str, np.ndarray]:
-    """What to add to a memory's keys, by its age less one. The first memory takes the last entry of `cells`."""
+def age_tables(weights: Weights) -> tuple[np.ndarray, np.ndarray]:
+    """What to add to the keys of cells, and of pointers, by age less one. The first memory's cells take the last."""
     matrices = np.stack([layer.matrix for layer in _key_layers(weights)])
     cells = weights["memory_temporal_positional_encoding"] @ matrices
-    cosines, sines = _rotation(CELLS)
+    cells = (cells.astype(float).view(complex) * np.exp(1j * _angles(CELLS))).view(float)
     ages = np.arange(1, MAX_RECENT + 2)[:, None] / _POINTER_AGES
     angles = ages / _PERIOD ** (np.arange(WIDTH // 2) // 2 * 4 / WIDTH)
     codes = weights.affine("temporal_positional_encoding_projection_layer")(np.hstack([np.sin(angles), np.cos(angles)]))
-    tables = {"cells": cells * cosines + cells[..., _SWAP] * sines, "pointers": codes[:, None, None] @ matrices}
-    return {name: table.astype(np.float32) for name, table in tables.items()}
+    return cells.astype(np.float32), (codes[:, None, None] @ matrices).astype(np.float32)
 
 
-def memory_attention(weights: Weights, graph: Graph) -> bytes:
+def attention_graph(weights: Weights, graph: Graph) -> bytes:
     """Features to what the decoder takes in their place."""
     x = graph.input("coarse", CELLS, WIDTH) + 0.1 * _places(WIDTH)
     values = graph.input("values", "tokens", MEMORY_WIDTH)
@@ -81,16 +79,15 @@ def _key_layers(weights: Weights) -> list[Affine]:
 
 
 def _rotated(x: Tensor, layer: Affine, tokens: int, exact: bool = False) -> Tensor:
-    cosines, sines = _rotation(tokens)
-    return x.linear(layer, exact) * cosines + x.linear(layer[_SWAP], exact) * sines
+    angles, x = _angles(tokens), x.linear(layer, exact).reshape(1, tokens, WIDTH)
+    return x.op("RotaryEmbedding", [0], np.cos(angles), np.sin(angles), interleaved=1).reshape(tokens, WIDTH)
 
 
-def _rotation(tokens: int) -> tuple[np.ndarray, np.ndarray]:
-    """The rotary embedding is x * cosines + x[:, _SWAP] * sines. It leaves tokens after the cells as they are."""
+def _angles(tokens: int) -> np.ndarray:
+    """By which the rotary embedding turns each pair of channels. It leaves tokens after the cells as they are."""
     columns_and_rows = np.indices((GRID, GRID))[::-1].reshape(2, -1).T
-    angles = (columns_and_rows[..., None] / _PERIOD ** np.arange(0, 1, 4 / WIDTH)).reshape(CELLS, -1).repeat(2, 1)
-    angles = np.pad(angles, ((0, tokens - CELLS), (0, 0)))
-    return np.cos(angles), np.sin(angles) * np.tile([-1, 1], WIDTH // 2)
+    angles = (columns_and_rows[..., None] / _PERIOD ** np.arange(0, 1, 4 / WIDTH)).reshape(CELLS, -1)
+    return np.pad(angles, ((0, tokens - CELLS), (0, 0)))
 
 
 def _places(width: int) -> np.ndarray:

@@ -1,21 +1,28 @@
-"""A timm name to a torch network that ends at the wanted layers, and that network's geometry."""
+"""A timm name to an ONNX model that ends at the wanted layers, and that network's geometry."""
 
 from __future__ import annotations
 
 import difflib
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
 
 import numpy as np
+import onnx  # noqa: F401  (torch's exporter needs it, and would say so only by an error of its own)
 import timm
 import torch
 
-from ..errors import SettingError, TrackerError
+from ..errors import SettingError
+from ..networks.errors import reading_weights
 
 _EXAMPLE = "resnet18.a1_in1k"
 _TRIAL_CELLS = 4
 
 
-def cut_network(name: str, weights: str, strides: tuple[int, ...]) -> tuple[torch.nn.Module, np.ndarray, np.ndarray]:
-    """A network that gives one map for each of `strides`, and the mean and deviation of the RGB it was trained on."""
+def export(folder: Path, weights: str, name: str, strides: Sequence[int]) -> dict[str, Any]:
+    """A network that gives one map for each of `strides`. The facts are what `Backbone` needs besides."""
+    torch.set_num_threads(1)
     model = _pretrained(name, weights)
     layers = getattr(model, "feature_info", [])
     index = {layers[i]["reduction"]: i for i in range(len(layers))}
@@ -25,8 +32,19 @@ def cut_network(name: str, weights: str, strides: tuple[int, ...]) -> tuple[torc
             f"choose a convolutional network, such as {_EXAMPLE}"
         )
     network = timm.models.FeatureGraphNet(model, tuple(index[stride] for stride in strides))
+    channels, centres = survey(network.eval().requires_grad_(False), strides)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # the tracing exporter is deprecated, but takes a fraction of a second
+        torch.onnx.export(
+            network,
+            (_trial_input(strides),),
+            str(folder / "backbone.onnx"),
+            input_names=["images"],
+            dynamic_axes={"images": {0: "count", 2: "rows", 3: "columns"}},
+            dynamo=False,
+        )
     config = timm.data.resolve_model_data_config(model)
-    return network.eval().requires_grad_(False), np.array(config["mean"]), np.array(config["std"])
+    return {"channels": channels, "centres": centres, "mean": config["mean"], "deviation": config["std"]}
 
 
 def _pretrained(name: str, weights: str) -> torch.nn.Module:
@@ -34,31 +52,19 @@ def _pretrained(name: str, weights: str) -> torch.nn.Module:
     if name not in known and not ("." not in name and timm.is_model(name)):
         nearest = difflib.get_close_matches(name, known, n=1) or [_EXAMPLE]
         raise SettingError(f"unknown backbone {name!r}: choose one from timm.list_pretrained(), such as {nearest[0]}")
-    try:
-        with torch.random.fork_rng(devices=[]):  # building a model draws its starting weights
-            model = timm.create_model(name, pretrained=True, pretrained_cfg_overlay={"file": weights or None})
-    except Exception as error:  # the hub's client and each file format raise their own kinds
-        cause = f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0]}"
-        source = f"huggingface.co/timm/{name}"
-        if weights:
-            raise SettingError(
-                f"{weights} does not hold the weights of {name} ({cause}): use model.safetensors from {source}"
-            ) from error
-        raise TrackerError(
-            f"could not download the weights of {name} ({cause}): connect to the network once, "
-            f"or copy model.safetensors from {source} to this machine and set weights to its path"
-        ) from error
+    with reading_weights(f"timm/{name}", weights):
+        model = timm.create_model(name, pretrained=True, pretrained_cfg_overlay={"file": weights or None})
     return model.eval()
 
 
-def trial_input(strides: tuple[int, ...]) -> torch.Tensor:
+def _trial_input(strides: Sequence[int]) -> torch.Tensor:
     side = _TRIAL_CELLS * max(strides)
     return torch.zeros(1, 3, side, side)
 
 
-def survey(network: torch.nn.Module, strides: tuple[int, ...]) -> tuple[tuple[int, ...], tuple[float, ...]]:
+def survey(network: torch.nn.Module, strides: Sequence[int]) -> tuple[tuple[int, ...], tuple[float, ...]]:
     """Each map's channel count, and where in a cell its receptive field is centred (see `Backbone.centres`)."""
-    image = trial_input(strides)
+    image = _trial_input(strides)
     side, centres = image.shape[-1], {1: 0.5}
 
     def follow(layer: torch.nn.Module, inputs: tuple[torch.Tensor, ...], output: torch.Tensor) -> None:

@@ -5,20 +5,20 @@ from __future__ import annotations
 import numpy as np
 import onnx
 
-from .encoder_graph import z_order
+from ..layout import CELLS, GRID, MASK_SIDE, SIDE, WIDTH
+from .encoder import z_order
 from .graph import Affine, Graph, Tensor
-from .layout import CELLS, GRID, MASK_SIDE, SIDE, WIDTH
 from .weights import Weights
 
 _HEADS = 8
 _MASKS = 4
 
 
-def decoder(weights: Weights, graph: Graph) -> bytes:
+def decoder_graph(weights: Weights, graph: Graph) -> bytes:
     """Features and labelled points to four masks. Labels are SAM's: 1 a click, 2 and 3 a box's corners, -1 padding."""
     own = weights / "mask_decoder"
     learnt = np.vstack([own[f"{name}.weight"] for name in ("obj_score_token", "iou_token", "mask_tokens")])
-    prompts = graph.constant(learnt).op("Concat", _prompts(weights / "prompt_encoder", graph), axis=0)
+    prompts = graph.stack([learnt, _prompts(weights / "prompt_encoder", graph)])
     unmasked = weights["no_memory_embedding"][0] + weights["prompt_encoder.no_mask_embed.weight"]
     cells = graph.input("coarse", CELLS, WIDTH) + unmasked
     centres = (np.indices((GRID, GRID))[::-1].reshape(2, -1).T + 0.5) / GRID
@@ -29,7 +29,7 @@ def decoder(weights: Weights, graph: Graph) -> bytes:
     middle = own.norm("upscale_layer_norm", middle.reshape(4 * CELLS, -1), 1e-6).op("Gelu")
     fine = _doubled(own / "upscale_conv2", middle) + graph.input("fine", CELLS, 2 * WIDTH).reshape(4 * CELLS, -1)
     kernels = [_head(own / "output_hypernetworks_mlps" / i, tokens.take([2 + i])) for i in range(_MASKS)]
-    odds = graph.node("Concat", kernels, axis=0)[0].dot_rows(fine.op("Gelu").reshape(16 * CELLS, -1))
+    odds = graph.stack(kernels).dot_rows(fine.op("Gelu").reshape(16 * CELLS, -1))
     return graph.model(
         odds=odds.take(np.argsort(z_order(GRID, MASK_SIDE)), axis=1).reshape(_MASKS, MASK_SIDE, MASK_SIDE),
         quality=_head(own / "iou_prediction_head", tokens.take([1])).op("Sigmoid").reshape(_MASKS),

@@ -32,6 +32,7 @@ from .settings import NodeSettings
 from .view import View
 
 _PREVIEW_QUALITY = 75
+_RESPONSE_PREVIEW_PERIOD = 0.2
 
 
 class Located(NamedTuple):
@@ -77,6 +78,14 @@ class Outputs:
                 lambda shown: _preview(shown, settings().debug_jpeg_size),
                 problems,
                 period=lambda: 1 / settings().debug_jpeg_rate,
+            ),
+            View(
+                node,
+                CompressedImage,
+                "~/debug/response/compressed",
+                lambda shown: jpeg_message(shown.header, draw_responses(shown.results), _PREVIEW_QUALITY),
+                problems,
+                period=lambda: _RESPONSE_PREVIEW_PERIOD,
             ),
         ]
 

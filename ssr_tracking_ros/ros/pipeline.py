@@ -95,9 +95,10 @@ class Pipeline:
         elif self._asked_for[0] == new_id:  # the followed target is gone, and its name alone passes on
             self._asked_for = "", 0
 
-    def hold_frame(self) -> tuple[Arrival, np.ndarray, int]:
-        """The newest frame, its image and a stamp for it. It is kept for `HOLD_SECONDS` or until another is held."""
-        frame, image = self.picture(0)
+    def hold_frame(self, stamp: int = 0) -> tuple[Arrival, np.ndarray, int]:
+        """A frame, its image and a stamp for it. It is kept for `HOLD_SECONDS` or until another is held."""
+        frame, image = self.picture(stamp)
+        self.tracks.changed = True  # on a paused bag, the caller has yet to hear of the targets
         self._held, self._held_until = frame.index, self._clock() + HOLD_SECONDS
         stamps_stand_still = [each.stamp for each in self.queue.history.captures[-2:]] == [frame.stamp] * 2
         self._held_alias = frame.stamp + 1 if stamps_stand_still or not frame.stamp else 0

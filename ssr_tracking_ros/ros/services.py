@@ -108,9 +108,9 @@ def _rename_target(pipeline: Pipeline, request: RenameTarget.Request, _: object)
 
 
 def _hold_frame(pipeline: Pipeline, request: HoldFrame.Request, response: HoldFrame.Response) -> str:
-    frame, image, stamp = pipeline.hold_frame()
-    header = Header(stamp=time_message(stamp), frame_id=frame.message.header.frame_id)
-    for quality in (95, 80, 50, 25, 10):
+    frame, image, stamp = pipeline.hold_frame(to_nanoseconds(request.stamp))
+    response.image.header = header = Header(stamp=time_message(stamp), frame_id=frame.message.header.frame_id)
+    for quality in () if to_nanoseconds(request.stamp) else (95, 80, 50, 25, 10):
         response.image = jpeg_message(header, image, quality)
         if len(response.image.data) <= HELD_IMAGE_BYTES:
             break

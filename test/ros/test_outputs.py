@@ -131,6 +131,16 @@ def test_the_compressed_picture_is_limited_in_size_and_rate_and_ends_on_the_newe
     assert ImageDecoder().decode(pictures[-1]).shape == (150, 200, 3)
 
 
+def test_the_responses_are_also_sent_as_a_jpeg(rig, scene):
+    rig.start()
+    rig.follow(scene)
+    whole = rig.listen(Image, "ssr_tracker/debug/response")
+    small = rig.listen(CompressedImage, "ssr_tracker/debug/response/compressed")
+    wait_for(lambda: whole and small and whole[-1].header == small[-1].header, "both pictures")
+    first, second = (ImageDecoder().decode(each[-1]).astype(float) for each in (whole, small))
+    assert abs(first - second).mean() < 0.25 * first.std()
+
+
 def test_a_picture_that_hangs_or_fails_delays_no_other_topic(rig, scene, monkeypatch):
     entered, gate = threading.Event(), threading.Event()
     monkeypatch.setattr(outputs, "draw_responses", lambda _: entered.set() or (gate.wait(60) and 1 / 0))

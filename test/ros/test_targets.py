@@ -146,6 +146,16 @@ def test_a_held_frame_outlasts_the_buffer(rig, scene):
     assert is_on(rig.step(camera, scene.message(45), targets=1).tracks[0], scene.box(45))
 
 
+def test_an_earlier_frame_is_held_by_its_stamp_and_the_tracks_are_repeated(rig, scene):
+    rig.start(buffer_seconds=30)
+    camera = rig.follow(scene)
+    shown = rig.step(camera, scene.message(1)).header
+    last, heard = rig.step(camera, scene.message(2)), len(rig.tracks)
+    held = rig.call(HoldFrame, "hold_frame", stamp=shown.stamp).image
+    assert (held.header, len(held.data)) == (shown, 0)
+    assert wait_for(lambda: rig.tracks[heard:], "the last tracks again") == [last]
+
+
 def test_a_late_correction_moves_the_track_without_a_gap_or_a_new_start(rig, scene, slow_start):
     def twins(number):
         return image_message(Header(), np.hstack([scene.image(number)] * 2))

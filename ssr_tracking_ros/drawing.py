@@ -6,6 +6,7 @@ import math
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -54,6 +55,13 @@ _LEARNING = {
 _LONGEST_NAME = 20
 
 
+class _Mark(NamedTuple):
+    box: Box
+    status: Status
+    label: str
+    colour: Colour
+
+
 def as_bgr(image: np.ndarray) -> np.ndarray:
     """A new three-channel copy of a BGR or grey image."""
     if image.ndim == 2 or image.shape[2] == 1:
@@ -77,21 +85,21 @@ def draw_tracks(image: np.ndarray, results: Mapping[str, Result]) -> np.ndarray:
     TRACKING is a solid box, labelled with the confidence. OCCLUDED is dashed, LOST has only corners, and their
     labels say so. Outlines are scaled to the image, so it may be a smaller copy of the one that was tracked.
     """
-    canvas = as_bgr(image)
-    scale = max(0.7, max(canvas.shape[:2]) / 640)
-    colours = target_colours(results)
-    boxes = [result.box.clipped(canvas.shape) for result in results.values()]
+    canvas, colours = as_bgr(image), target_colours(results)
+    marks = []
     for name, result in results.items():
         if result.silhouette:
-            _draw_silhouette(canvas, result.silhouette, colours[name], scale)
-    for (name, result), box in zip(results.items(), boxes):
-        _stroke(canvas, _box_lines(box, result.status, scale), colours[name], round(2.6 * scale))
-    tags = [_tag(name, result, colours[name], scale) for name, result in results.items()]
-    places = place_labels(boxes, [(tag.shape[1], tag.shape[0]) for tag in tags], canvas.shape, round(2 * scale) + 1)
-    for tag, (x, y) in zip(tags, places):
-        part = canvas[y : y + tag.shape[0], x : x + tag.shape[1]]
-        part[:] = tag[: part.shape[0], : part.shape[1]]
-    return canvas
+            _draw_silhouette(canvas, result.silhouette, colours[name])
+        words = f"{result.confidence:.0%}" if result.status == Status.TRACKING else result.status.name
+        marks.append(_Mark(result.box, result.status, f"{_short(name)}: {words}", colours[name]))
+    return _draw_marks(canvas, marks)
+
+
+def draw_boxes(image: np.ndarray, boxes: Mapping[str, Box]) -> np.ndarray:
+    """As `draw_tracks`, for targets that are yet to be tracked."""
+    colours = target_colours(boxes)
+    marks = [_Mark(box, Status.TRACKING, _short(name), colours[name]) for name, box in boxes.items()]
+    return _draw_marks(as_bgr(image), marks)
 
 
 def place_labels(
@@ -145,6 +153,23 @@ def _short(name: str) -> str:
     return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 7]}...{name[-4:]}"
 
 
+def _scale(canvas: np.ndarray) -> float:
+    """Of lines and text, so that they look the same once pictures of any size fill a screen."""
+    return max(0.7, max(canvas.shape[:2]) / 640)
+
+
+def _draw_marks(canvas: np.ndarray, marks: Sequence[_Mark]) -> np.ndarray:
+    scale, boxes = _scale(canvas), [mark.box.clipped(canvas.shape) for mark in marks]
+    for mark, box in zip(marks, boxes):
+        _stroke(canvas, _box_lines(box, mark.status, scale), mark.colour, round(2.6 * scale))
+    tags = [_tag(mark, scale) for mark in marks]
+    places = place_labels(boxes, [(tag.shape[1], tag.shape[0]) for tag in tags], canvas.shape, round(3 * scale))
+    for tag, (x, y) in zip(tags, places):
+        part = canvas[y : y + tag.shape[0], x : x + tag.shape[1]]
+        part[:] = tag[: part.shape[0], : part.shape[1]]
+    return canvas
+
+
 def _box_lines(box: Box, status: Status, scale: float) -> list[np.ndarray]:
     """Each side whole, in dashes, or only its two ends."""
     corners = np.add(box[:2], np.multiply(box.size, [(0, 0), (1, 0), (1, 1), (0, 1)]))
@@ -168,7 +193,7 @@ def _stroke(canvas: np.ndarray, lines: list[np.ndarray], colour: Colour, thickne
             cv2.rectangle(canvas, first, last, ink, cv2.FILLED)
 
 
-def _draw_silhouette(canvas: np.ndarray, silhouette: Silhouette, colour: Colour, scale: float) -> None:
+def _draw_silhouette(canvas: np.ndarray, silhouette: Silhouette, colour: Colour) -> None:
     """Its edges, round a light tint."""
     zoom = np.divide(canvas.shape[1::-1], silhouette.shape[::-1])
     outlines = [np.round((points + 0.5) * zoom - 0.5).astype(np.int32) for points in silhouette.outlines()]
@@ -176,17 +201,16 @@ def _draw_silhouette(canvas: np.ndarray, silhouette: Silhouette, colour: Colour,
         x, y, width, height = cv2.boundingRect(np.vstack(outlines))
         part = canvas[y : y + height, x : x + width]
         part[:] = cv2.addWeighted(part, 0.75, cv2.fillPoly(part.copy(), outlines, colour, offset=(-x, -y)), 0.25, 0)
-        cv2.polylines(canvas, outlines, True, colour, max(1, round(scale)), cv2.LINE_AA)
+        cv2.polylines(canvas, outlines, True, colour, round(_scale(canvas)), cv2.LINE_AA)
 
 
-def _tag(name: str, result: Result, colour: Colour, scale: float) -> np.ndarray:
+def _tag(mark: _Mark, scale: float) -> np.ndarray:
     """A label: dark on the target's colour for a sighting, and the other way round for a guess."""
-    seen = result.status == Status.TRACKING
-    text = f"{_short(name)}: " + (f"{result.confidence:.0%}" if seen else result.status.name)
-    size, weight, pad = 0.55 * scale, max(1, round(scale)), round(5 * scale)
-    width = cv2.getTextSize(text, _FONT, size, weight)[0][0]
-    tag = np.full((round(21 * scale), width + 2 * pad, 3), colour if seen else _INK, np.uint8)
-    cv2.putText(tag, text, (pad, len(tag) - pad), _FONT, size, _INK if seen else colour, weight, cv2.LINE_AA)
+    ink, paper = (_INK, mark.colour) if mark.status == Status.TRACKING else (mark.colour, _INK)
+    size, weight, pad = 0.55 * scale, round(scale), round(5 * scale)
+    width = cv2.getTextSize(mark.label, _FONT, size, weight)[0][0]
+    tag = np.full((round(21 * scale), width + 2 * pad, 3), paper, np.uint8)
+    cv2.putText(tag, mark.label, (pad, len(tag) - pad), _FONT, size, ink, weight, cv2.LINE_AA)
     return tag
 
 

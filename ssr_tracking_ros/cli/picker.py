@@ -1,89 +1,87 @@
-"""A window that freezes one frame, for dragging boxes with the mouse."""
+"""The operator's page on one frame, for choosing the targets of a recording."""
 
 from __future__ import annotations
 
-import os
 import sys
+from collections.abc import Callable
 
 import cv2
 import numpy as np
 
-from ..drawing import STATE_COLOURS, as_bgr
-from ..engine.geometry import Box
-from ..engine.result import MdpState
+from ..drawing import draw_boxes, target_colours
+from ..engine.click import guess_box
+from ..engine.frame import checked_image
+from ..engine.geometry import Box, Point, checked_point
+from ..engine.target import check_start
 from ..media.errors import InputError
+from ..page.commands import Command
+from ..page.state import Picture, Row, State, to_pixels, to_shares
 
-WINDOW_TITLE = "ssr-tracking: drag a box, then Enter (Backspace undoes, Esc cancels)"
-LARGEST_VIEW = (1280, 800)
-_ACCEPT, _UNDO, _CANCEL = (10, 13, 32), (8, 127), (27, ord("q"))
-_SHORTEST_DRAG = 3
-
-
-class _Drags:
-    """The rectangles dragged so far, in the window's pixels."""
-
-    def __init__(self) -> None:
-        self.done: list[Box] = []
-        self.current: Box | None = None
-        self._anchor = (0, 0)
-
-    def on_mouse(self, event: int, x: int, y: int, flags: int, _: object) -> None:
-        if event == cv2.EVENT_LBUTTONDOWN:
-            self._anchor = (x, y)
-        elif self.current is None:
-            return
-        from_x, from_y = self._anchor
-        self.current = Box(min(x, from_x), min(y, from_y), abs(x - from_x), abs(y - from_y))
-        if event == cv2.EVENT_LBUTTONUP:
-            if min(self.current.size) >= _SHORTEST_DRAG:
-                self.done.append(self.current)
-            self.current = None
-
-    def drawn_on(self, view: np.ndarray) -> np.ndarray:
-        canvas = view.copy()
-        for box in filter(None, [*self.done, self.current]):
-            cv2.rectangle(canvas, tuple(map(round, box)), STATE_COLOURS[MdpState.TARGET], 2)
-        return canvas
+BoxAt = Callable[[np.ndarray, Point], Box]
+_LONGEST_SIDE = 1600
+"""Of the picture that is shown. A smaller frame is enlarged, so that its labels are sharp."""
 
 
-def pick_boxes(image: np.ndarray) -> list[Box]:
-    """Show the image until the user accepts; the boxes dragged, in the image's pixels. Empty if cancelled.
+def pick_boxes(image: np.ndarray, box_at: BoxAt = guess_box) -> list[Box]:
+    """Serve the image until the user accepts; the boxes chosen, in the image's pixels. Empty if cancelled.
 
-    Raises `InputError` where no window can be opened.
+    `box_at` turns a click into a box. Raises `InputError` where nobody could learn the page's address.
     """
-    # Without a display, OpenCV's Qt build aborts the process instead of raising.
-    if sys.platform == "linux" and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
-        raise InputError("there is no display to draw a box on; give the box as numbers instead")
-    rows, columns = image.shape[:2]
-    zoom = min(1.0, LARGEST_VIEW[0] / columns, LARGEST_VIEW[1] / rows)
-    view = cv2.resize(as_bgr(image), None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
-    try:
-        cv2.namedWindow(WINDOW_TITLE, cv2.WINDOW_AUTOSIZE | cv2.WINDOW_GUI_NORMAL)
-    except cv2.error:
-        raise InputError("this build of OpenCV cannot open a window; give the box as numbers instead") from None
-    try:
-        dragged = _wait_for_drags(view)
-    finally:
-        cv2.destroyAllWindows()
-    return [Box(*(value / zoom for value in box)).clipped(image.shape) for box in dragged]
+    from ..page.announce import announce, has_display
+    from ..page.server import PageServer
+
+    if not (has_display() or sys.stderr.isatty()):
+        raise InputError("there is no display or terminal to choose a target in; give its box as numbers instead")
+    still = _Still(image, box_at)
+    with PageServer(still.state()) as page:
+
+        def perform(command: Command) -> str:
+            done = still.perform(command)
+            page.show(still.state())
+            return done
+
+        announce(page.access, sys.stderr)
+        while not page.ending:
+            page.serve(perform, timeout=1.0)
+    return list(still.boxes.values()) if page.ending == "finish" else []
 
 
-def _wait_for_drags(view: np.ndarray) -> list[Box]:
-    drags = _Drags()
-    cv2.setMouseCallback(WINDOW_TITLE, drags.on_mouse)
-    while True:
-        cv2.imshow(WINDOW_TITLE, drags.drawn_on(view))
-        key = cv2.waitKey(20) & 0xFF
-        if key in _ACCEPT and drags.done:
-            return drags.done
-        if key in _CANCEL or _closed():
-            return []
-        if key in _UNDO:
-            del drags.done[-1:]
+class _Still:
+    """The boxes so far. An id is the box's place in the list, as it will be in the run."""
 
+    def __init__(self, image: np.ndarray, box_at: BoxAt) -> None:
+        self.boxes: dict[str, Box] = {}
+        self._image, self._box_at = checked_image(image), box_at
+        self._size = image.shape[1], image.shape[0]
+        self._zoom = _LONGEST_SIDE / max(self._size)
+        size = [max(1, round(side * self._zoom)) for side in self._size]
+        self._view = cv2.resize(image, size, interpolation=cv2.INTER_AREA if self._zoom < 1 else cv2.INTER_CUBIC)
 
-def _closed() -> bool:
-    try:
-        return cv2.getWindowProperty(WINDOW_TITLE, cv2.WND_PROP_AUTOSIZE) < 0
-    except cv2.error:  # Qt has no answer once its last window is gone
-        return True
+    def state(self) -> State:
+        drawn = draw_boxes(self._view, {name: box.zoomed(self._zoom) for name, box in self.boxes.items()})
+        colours = target_colours(self.boxes)
+        rows = [
+            Row(
+                name,
+                colours[name],
+                to_shares(box, self._size),
+                detail="{:g} × {:g} at {:g}, {:g}".format(*box.size, *box),
+            )
+            for name, box in self.boxes.items()
+        ]
+        return State("The first frame", False, Picture(cv2.imencode(".jpg", drawn)[1].tobytes()), targets=rows)
+
+    def perform(self, command: Command) -> str:
+        if command.action not in ("start", "correct", "remove"):
+            raise InputError(f"{command.action} needs a running node")
+        if command.id and command.id not in self.boxes:
+            raise InputError(f"there is no target {command.id!r}")
+        if command.action == "remove":
+            del self.boxes[command.id]
+            self.boxes = {str(place): box for place, box in enumerate(self.boxes.values(), 1)}
+            return ""
+        box = to_pixels(command.box, self._size)
+        if command.is_click:
+            box = self._box_at(self._image, checked_point(box[:2], self._image.shape))
+        self.boxes[command.id or str(len(self.boxes) + 1)] = check_start(self._image, np.round(box))
+        return ""

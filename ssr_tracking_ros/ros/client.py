@@ -8,8 +8,10 @@ from contextlib import ExitStack
 from typing import Any
 
 import rclpy
+from rcl_interfaces.srv import SetParameters
 from rclpy.client import Client
 from rclpy.executors import SingleThreadedExecutor
+from rclpy.parameter import Parameter
 from rclpy.task import Future
 
 from ..engine.errors import TrackerError
@@ -22,8 +24,8 @@ class RequestError(TrackerError):
     """A request that the node refused, or did not answer."""
 
 
-def first_reply(client: Any, wait: Callable[[Future, float], object], timeout: float) -> Any:
-    """The reply to an empty request, which is repeated until one comes; None after `timeout`.
+def first_reply(client: Any, wait: Callable[[Future, float], object], timeout: float, **fields: object) -> Any:
+    """The reply to an empty request, or another harmless one, which is repeated until one comes; None after `timeout`.
 
     A service can be ready before it has discovered the way back to a client, and then drops its reply. An empty
     request changes nothing in the node. Once one is answered, the real one needs sending only once.
@@ -31,7 +33,7 @@ def first_reply(client: Any, wait: Callable[[Future, float], object], timeout: f
     """
     deadline, patience = time.monotonic() + timeout, _RETRY_SECONDS
     while (left := deadline - time.monotonic()) > 0:
-        future = client.call_async(client.srv_type.Request())
+        future = client.call_async(client.srv_type.Request(**fields))
         wait(future, min(patience, left))
         if future.done():
             return future.result()
@@ -53,21 +55,35 @@ class TrackerClient(ExitStack):
         self.callback(self.executor.shutdown)
         self._clients: dict[str, Client] = {}  # those that the node has answered
 
-    def call(self, service_type: Any, name: str, **fields: object) -> Any:
-        """The response, or a `RequestError` that says why there is no successful one."""
-        wait, reply = self.executor.spin_until_future_complete, None
+    def connect(self, service_type: Any, name: str, **fields: object) -> Client:
+        """A client that the service has answered, so that no reply to it is lost. See `first_reply`."""
         if name not in self._clients:
             client = self._discover(service_type, name)
-            if (reply := first_reply(client, wait, self._timeout)) is not None:
-                self._clients[name] = client
-        if name in self._clients and (fields or reply is None):
-            future = self._clients[name].call_async(service_type.Request(**fields))
-            wait(future, self._timeout)
-            reply = future.result()
-        if reply is None:
-            raise RequestError(f"{self.target} did not answer in {self._timeout:g} s; it may still be loading")
+            self._answered(first_reply(client, self.executor.spin_until_future_complete, self._timeout, **fields))
+            self._clients[name] = client
+        return self._clients[name]
+
+    def call(self, service_type: Any, name: str, **fields: object) -> Any:
+        """The response, or a `RequestError` that says why there is no successful one."""
+        reply = self._request(service_type, name, **fields)
         if not reply.success:
             raise RequestError(reply.message)
+        return reply
+
+    def set_parameter(self, name: str, value: str) -> None:
+        parameters = [Parameter(name, value=value).to_parameter_msg()]
+        (result,) = self._request(SetParameters, "set_parameters", parameters=parameters).results
+        if not result.successful:
+            raise RequestError(result.reason)
+
+    def _request(self, service_type: Any, name: str, **fields: object) -> Any:
+        future = self.connect(service_type, name).call_async(service_type.Request(**fields))
+        self.executor.spin_until_future_complete(future, self._timeout)
+        return self._answered(future.result())
+
+    def _answered(self, reply: Any) -> Any:
+        if reply is None:
+            raise RequestError(f"{self.target} did not answer in {self._timeout:g} s; it may still be loading")
         return reply
 
     def _discover(self, service_type: Any, name: str) -> Client:

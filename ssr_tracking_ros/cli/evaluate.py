@@ -19,9 +19,7 @@ if TYPE_CHECKING:
 def evaluate(
     data: Annotated[
         str,
-        typer.Argument(
-            metavar="DATA", help="The folder of OTB, TC-128, LaSOT or UAV123; a recording, with --labels; or 'scene'."
-        ),
+        typer.Argument(metavar="DATA", help="The folder of a benchmark set; a recording, with --labels; or 'scene'."),
     ],
     tracker: Annotated[
         list[str] | None,
@@ -30,6 +28,12 @@ def evaluate(
             "-t",
             metavar="PRESET|FILE",
             help="A preset, a parameter file, or opencv:csrt, opencv:kcf or opencv:mil. Repeatable.",
+        ),
+    ] = None,
+    overrides: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--set", metavar="NAME=VALUE", help="Change one engine setting, in every tracker of ours. Repeatable."
         ),
     ] = None,
     labels: Annotated[
@@ -56,21 +60,31 @@ def evaluate(
 ) -> None:
     """Score presets, parameter files and OpenCV's trackers on a benchmark set or your own labelled recording."""
     from ..evaluation.batch import run_all
+    from ..evaluation.comparison import sameness, settings_table
+    from ..evaluation.contenders import OPENCV_PREFIX, Preset
     from ..evaluation.report import report_page
     from ..evaluation.runs import Results
     from ..evaluation.standings import Standings
     from ..media.staging import write_whole
-    from .parameters import choose_contender
+    from .parameters import choose_contender, choose_tracker
 
-    contenders = [choose_contender(name) for name in dict.fromkeys(tracker or [DEFAULT_PRESET])]
+    contenders = [
+        choose_contender(name) if name.lower().startswith(OPENCV_PREFIX) else choose_tracker(name, overrides or ())
+        for name in dict.fromkeys(tracker or [DEFAULT_PRESET])
+    ]
+    contenders = list({one.name: one for one in contenders}.values())
+    if overrides and not any(isinstance(one, Preset) for one in contenders):
+        raise InputError("--set changes presets and parameter files, and OpenCV's trackers are neither")
     sequences = _sequences(data, labels, only, topic, fps)
     results = Results(output)
     failures = run_all(contenders, sequences, results, jobs or -1, cluster)
     standings = Standings.of(contenders, sequences, results)
     if standings.sequences:
-        page = report_page(Path(data).resolve().name, standings, failures)
+        notes = sameness(contenders, standings)
+        page = report_page(Path(data).resolve().name, standings, settings_table(contenders), notes, failures)
         write_whole({output / "scores.csv": standings.as_csv(), output / "report.html": page})
-        print("\n\n".join(table.as_text() for table in (standings.overall(), standings.by_attribute()) if table.rows))
+        tables = standings.overall(), standings.by_identity(), standings.by_attribute()
+        print(*(table.as_text() for table in tables if table.rows), *notes, sep="\n\n")
         typer.echo(f"wrote {output / 'report.html'}, {output / 'scores.csv'}", err=True)
     if failures:
         raise InputError("\n  ".join(["these runs failed, and their sequences count for no tracker:", *failures]))
@@ -80,8 +94,9 @@ def _sequences(
     data: str, labels: Path | None, only: str | None, topic: str | None, fps: float | None
 ) -> list[Sequence]:
     from ..evaluation.datasets import find_sequences
-    from ..evaluation.labels import read_words
-    from ..evaluation.sequences import Sequence, labelled_recording
+    from ..evaluation.label_rows import read_words
+    from ..evaluation.recordings import labelled_recording
+    from ..evaluation.sequences import Sequence
     from ..media.scene import Scene
     from ..media.sources import open_source
 
@@ -95,7 +110,7 @@ def _sequences(
         raise InputError(f"--only chooses among the sequences of a set, and {data} is one recording")
     source = open_source(data, topic, fps)
     if labels is not None:
-        return [labelled_recording(path.stem or data, source, labels)]
+        return labelled_recording(path.stem or data, source, labels)
     if isinstance(source, Scene):
         return [Sequence.of(source.name, source, source.labels())]
     raise InputError(f"{data} is one recording; give its true boxes with --labels")

@@ -3,26 +3,38 @@
 from __future__ import annotations
 
 import ctypes
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, NamedTuple, Protocol
 
 import cv2
+import numpy as np
 
 from .. import engine
 from ..drawing import as_bgr
 from ..engine.geometry import Box
+from ..engine.history import History
 from ..engine.method import Recipe
 from ..engine.presets import load_preset, preset_settings
 from ..engine.result import Status
 from ..engine.settings import Value, describe, unknown_name
+from ..engine.track_set import TrackSet
 from ..engine.tracker import Tracker
 from ..media.errors import InputError
-from ..media.frames import Frame
 from .sequences import file_digest, package_digest
 
 OPENCV_PREFIX = "opencv:"
 OPENCV_TRACKERS = ("csrt", "kcf", "mil")
+
+
+class Answer(Protocol):
+    @property
+    def box(self) -> Box: ...
+    @property
+    def status(self) -> Status: ...
+    @property
+    def mask(self) -> np.ndarray | None: ...
 
 
 @dataclass(frozen=True)
@@ -40,21 +52,18 @@ class Preset:
     def create(self) -> Tracker:
         return Tracker(self.load())
 
+    def all_settings(self) -> dict[str, Value]:
+        return {spec.name: spec.value for spec in describe(preset_settings(self.preset, **self.settings))}
+
     def identity(self) -> dict[str, object]:
         """Everything that decides its results."""
-        settings = {spec.name: spec.value for spec in describe(preset_settings(self.preset, **self.settings))}
+        settings = self.all_settings()
         weights = Path(str(settings.get("weights", ""))).expanduser()
         contents = {"weights": file_digest(weights)} if weights.is_file() else {}
         return {"tracker": self.preset, "settings": settings, "engine": package_digest(engine), **contents}
 
-    def follow(self, first: Frame, box: Box, rest: Iterable[Frame]) -> Iterator[tuple[Box, Status]]:
-        """The box and status in the first frame and each later one."""
-        tracker = self.create()
-        tracker.initialize(first.image, box, 0.0)
-        yield box, Status.TRACKING
-        for frame in rest:
-            result = tracker.update(frame.image, frame.seconds_since(first.stamp))
-            yield result.box, result.status
+    def track_set(self) -> TrackSet:
+        return TrackSet(self.load(), History(seconds=0))
 
 
 @dataclass(frozen=True)
@@ -76,22 +85,48 @@ class OpenCvTracker:
     def identity(self) -> dict[str, object]:
         return {"tracker": self.name, "opencv": cv2.__version__}
 
-    def follow(self, first: Frame, box: Box, rest: Iterable[Frame]) -> Iterator[tuple[Box, Status]]:
+    def track_set(self) -> _OpenCvSet:
+        return _OpenCvSet(self._factory)
+
+
+class _OpenCvAnswer(NamedTuple):
+    box: Box
+    status: Status
+    mask: None = None
+
+
+class _OpenCvSet:
+    """The part of a `TrackSet` that a run uses. No tracker knows of the others."""
+
+    def __init__(self, factory: str) -> None:
         cv2.setRNGSeed(0)
         ctypes.CDLL(None).srand(1)  # MIL draws from both generators
-        tracker = getattr(cv2, self._factory)()
-        try:
-            tracker.init(as_bgr(first.image), tuple(map(round, box)))
-        except cv2.error:
-            raise InputError(f"OpenCV refuses the box {tuple(map(round, box))}") from None
-        yield box, Status.TRACKING
-        for frame in rest:
+        self._factory = factory
+        self._trackers: dict[str, tuple[Any, Box]] = {}
+
+    def update(self, image: np.ndarray, timestamp: float) -> dict[str, _OpenCvAnswer]:
+        self._image, answers = as_bgr(image), {}
+        for name, (tracker, box) in self._trackers.items():
             try:
-                found, rectangle = tracker.update(as_bgr(frame.image))
+                found, rectangle = tracker.update(self._image)
             except cv2.error:  # CSRT, once its box has left the image
                 found = False
-            box = Box(*rectangle) if found else box
-            yield box, Status.TRACKING if found else Status.LOST
+            answers[name] = (
+                _OpenCvAnswer(Box(*rectangle), Status.TRACKING) if found else _OpenCvAnswer(box, Status.LOST)
+            )
+            self._trackers[name] = tracker, answers[name].box
+        return answers
+
+    def start(self, box: Box, target_id: str) -> None:
+        tracker = getattr(cv2, self._factory)()
+        try:
+            tracker.init(self._image, tuple(map(round, box)))
+        except cv2.error:
+            raise InputError(f"OpenCV refuses the box {tuple(map(round, box))}") from None
+        self._trackers[target_id] = tracker, box
+
+    def remove(self, target_id: str) -> None:
+        del self._trackers[target_id]
 
 
 Contender = Preset | OpenCvTracker

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import os
 import re
 from collections.abc import Callable, Collection, Iterator
@@ -16,38 +17,47 @@ from ..media.errors import InputError
 from ..media.folder import IMAGE_SUFFIXES, ImageFiles, files_in, natural_order
 from ..media.video import VIDEO_SUFFIXES, Video
 from . import quirks
-from .labels import read_labels, read_words
-from .sequences import Sequence, labelled_recording
+from .label_rows import read_words
+from .labels import read_labels
+from .masks import MaskFiles, box_around, read_mask_values
+from .recordings import labelled_recording
+from .sequences import Sequence, together
 
-Found = Iterator[tuple[str, Callable[[], Sequence]]]
-"""Names with their loaders, so that only the chosen sequences are read."""
+Found = Iterator[tuple[str, Callable[[], Sequence | list[Sequence]]]]
+"""Names with their loaders, so that only the chosen recordings are read. One with several targets gives a list."""
 
 _DEPTH = 3
 """How far below the given folder sequences are looked for."""
+_VOID = 255
+"""In DAVIS 2017, pixels of no object. In 2016, those of the only one."""
+
+log = logging.getLogger(__name__)
 
 
 def find_sequences(root: Path, only: Collection[str] = ()) -> list[Sequence]:
     """The sequences at or under a folder, in natural order; with `only`, just those."""
-    loaders: dict[str, Callable[[], Sequence]] = {}
+    loaders: dict[str, Callable[[], Sequence | list[Sequence]]] = {}
     for name, load in _search(root.resolve(), _DEPTH):
         if name in loaders:
             raise InputError(f"{root} holds two sequences named {name!r}; give the folder of one set")
         loaders[name] = load
     if not loaders:
         raise InputError(
-            f"{root} is not laid out like OTB, TC-128, LaSOT or UAV123, and has no video with a groundtruth.txt; "
-            "for a recording of your own, give --labels"
+            f"{root} is not laid out like OTB, TC-128, LaSOT, UAV123, GOT-10k, DAVIS or MOT, "
+            "and has no video with a groundtruth.txt; for a recording of your own, give --labels"
         )
     spellings = {name.casefold(): name for name in loaders}
     for name in only:
         if name.casefold() not in spellings:
             raise InputError(str(unknown_name("sequence", name, loaders)))
     chosen = {spellings[name.casefold()] for name in only} or loaders
-    return [loaders[name]() for name in natural_order(chosen)]
+    loaded = (loaders[name]() for name in natural_order(chosen))
+    return [sequence for each in loaded for sequence in (each if isinstance(each, list) else [each])]
 
 
 def _search(folder: Path, depth: int) -> Found:
-    if found := [*_uav123(folder)] or [*_otb(folder)] or [*_tc128(folder)] or [*_lasot(folder)] or [*_own(folder)]:
+    layouts = (_uav123, _otb, _tc128, _lasot, _got10k, _davis, _mot, _own)
+    if found := next(filter(None, (list(layout(folder)) for layout in layouts)), None):
         yield from found
     elif depth:
         for child in sorted(folder.iterdir()):
@@ -56,7 +66,7 @@ def _search(folder: Path, depth: int) -> Found:
 
 
 def _one_based(path: Path) -> np.ndarray:
-    """All four sets count pixels from one. Their files cannot be corrected, so any empty box means absent."""
+    """For the sets that count pixels from one. Their files cannot be corrected, so any empty box means absent."""
     return read_labels(path, strict=False).boxes - (1, 1, 0, 0)
 
 
@@ -163,24 +173,77 @@ def _uav123(folder: Path) -> Found:
                 yield Path(name).stem, partial(load, labels / name, root / "data_seq" / kind)
 
 
-def _own(folder: Path) -> Found:
-    """NAME/groundtruth.txt, counted from zero, beside one video, or images there or in img/ or color/."""
+def _got10k(folder: Path) -> Found:
+    """NAME/ with its images at 10 frames a second, groundtruth.txt, absence.label and cover.label."""
 
     def load() -> Sequence:
+        boxes = read_labels(folder / "groundtruth.txt", strict=False).boxes
+        boxes[_flags(folder / "absence.label", len(boxes))] = np.nan
+        if (folder / "cover.label").exists():  # 0 is fully covered, which its toolkit does not score
+            covered = np.flatnonzero(np.array(read_words(folder / "cover.label")[: len(boxes)]) == "0")
+            boxes[covered] = np.nan
+        return _sequence(folder.name, folder, _images(folder), boxes, (), rate=10)
+
+    if (folder / "absence.label").exists():
+        yield folder.name, load
+
+
+def _davis(folder: Path) -> Found:
+    """JPEGImages/480p/NAME/ and Annotations/480p/NAME/. In the 2017 set, each object has its index in a palette."""
+
+    def load(images: Path, annotations: Path) -> list[Sequence]:
+        names, files = _images(images), [annotations / name for name in files_in(annotations, (".png",))]
+        if not files or len(files) != len(names):
+            raise InputError(f"{annotations} has {len(files)} masks for {len(names)} images; leave it out with --only")
+        indexes = np.setdiff1d(read_mask_values(files[0]), (0, _VOID)).tolist()
+        targets, source = {}, ImageFiles(images, names, 24)
+        for masks in [MaskFiles(files, index) for index in indexes] or [MaskFiles(files)]:
+            boxes = np.array([box_around(masks.read(frame)) for frame in range(len(files))], float)
+            targets[str(masks.value)] = replace(Sequence.of(images.name, source, boxes), masks=masks)
+        return together(targets) if len(targets) > 1 else list(targets.values())
+
+    for size in ("480p", "1080p", "Full-Resolution"):
+        if (annotations := folder / "Annotations" / size).is_dir():
+            for each in filter(Path.is_dir, annotations.iterdir()):
+                yield each.name, partial(load, folder / "JPEGImages" / size / each.name, each)
+            return
+
+
+def _mot(folder: Path) -> Found:
+    """NAME/img1/ with gt/gt.txt, as MOTChallenge ships it and CVAT exports it."""
+
+    def load() -> list[Sequence]:
+        source = ImageFiles(folder / "img1", files_in(folder / "img1", IMAGE_SUFFIXES))
+        return labelled_recording(folder.name, source, folder / "gt" / "gt.txt")
+
+    if (folder / "gt" / "gt.txt").exists() and (folder / "img1").is_dir():
+        yield folder.name, load
+
+
+def _own(folder: Path) -> Found:
+    """NAME/groundtruth.txt or tracks.csv beside one video, or images there or in img/ or color/; maybe masks/ too."""
+
+    def load(labels: Path) -> list[Sequence]:
         for place in (folder / "img", folder / "color", folder):
             videos = files_in(place, VIDEO_SUFFIXES) if place == folder else []
             if len(videos) > 1:
-                raise InputError(f"{folder} has several videos for one groundtruth.txt: {', '.join(videos)}")
+                raise InputError(f"{folder} has several videos for one {labels.name}: {', '.join(videos)}")
             if videos:
-                return labelled(Video(folder / videos[0]))
+                return labelled(Video(folder / videos[0]), labels)
             if place.is_dir() and (images := files_in(place, IMAGE_SUFFIXES)):
-                return labelled(ImageFiles(place, images))
-        raise InputError(f"{folder} has a groundtruth.txt, but no video or images")
+                return labelled(ImageFiles(place, images), labels)
+        raise InputError(f"{folder} has a {labels.name}, but no video or images")
 
-    def labelled(source: Video | ImageFiles) -> Sequence:
-        tags = folder / "attributes.txt"
+    def labelled(source: Video | ImageFiles, labels: Path) -> list[Sequence]:
+        tags, outlines = folder / "attributes.txt", folder / "masks"
         attributes = tuple(read_words(tags)) if tags.exists() else ()
-        return replace(labelled_recording(folder.name, source, folder / "groundtruth.txt"), attributes=attributes)
+        targets = labelled_recording(folder.name, source, labels)
+        files = [outlines / name for name in files_in(outlines, (".png",))] if outlines.is_dir() else []
+        masks = MaskFiles(files) if files else None
+        if files and (len(targets) > 1 or len(files) <= targets[0].frames[-1]):
+            log.warning("%s is not used: it needs one target, and a mask for every frame", outlines)
+            masks = None
+        return [replace(one, attributes=attributes, masks=masks) for one in targets]
 
-    if (folder / "groundtruth.txt").exists():
-        yield folder.name, load
+    if labels := next(filter(Path.exists, (folder / "groundtruth.txt", folder / "tracks.csv")), None):
+        yield folder.name, partial(load, labels)

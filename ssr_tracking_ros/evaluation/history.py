@@ -16,6 +16,8 @@ from ..media.frames import Frame
 
 THUMBNAILS = 8
 THUMBNAIL_SIDE = 144
+ENDED = -128
+"""In place of a status and an MDP state."""
 _SURROUNDINGS = 2.6
 """A thumbnail's side, in longer sides of the box."""
 
@@ -58,6 +60,13 @@ class TargetHistory:
         self.status.append(result.status)
         self.mdp_state.append(result.mdp_state)
 
+    def add_gap(self, seconds: float) -> None:
+        """A frame after the target was ended."""
+        self.seconds.append(seconds)
+        self.confidence.append(np.nan)
+        self.status.append(ENDED)
+        self.mdp_state.append(ENDED)
+
     @property
     def changes(self) -> list[Change]:
         """The most telling ones, in order: the first of each kind, then changes of status, then the longest."""
@@ -78,6 +87,8 @@ class History:
         self._stamp = frame.stamp
         for name, result in results.items():
             self.targets.setdefault(name, TargetHistory()).add(frame, self._seconds, result)
+        for name in self.targets.keys() - results.keys():
+            self.targets[name].add_gap(self._seconds)
 
 
 def _thumbnail(image: np.ndarray, box: Box) -> tuple[np.ndarray, Box]:

@@ -18,7 +18,7 @@ from ..drawing import STATE_COLOURS, STATE_NAMES, STATUS_COLOURS, Colour
 from ..engine.result import MdpState, Status
 from ..engine.target import Target
 from .figures import plain_text, save, tidy
-from .history import THUMBNAIL_SIDE, THUMBNAILS, History, TargetHistory
+from .history import ENDED, THUMBNAIL_SIDE, THUMBNAILS, History, TargetHistory
 
 _WIDTH, _HEIGHT_PER_TARGET = 14.0, 4.9
 _GRID = 400
@@ -27,10 +27,10 @@ _INK = "#252a33"
 
 def save_run_picture(path: Path, history: History, trackers: Mapping[str, Target], title: str) -> None:
     """A row for each target. The policy is drawn for the presets that have one."""
-    figure = Figure(figsize=(_WIDTH, _HEIGHT_PER_TARGET * len(history.targets)))
-    margin = 1 / len(history.targets)
+    count = max(1, len(history.targets))  # a run may be stopped before its first target starts
+    figure, margin = Figure(figsize=(_WIDTH, _HEIGHT_PER_TARGET * count)), 1 / count
     rows = figure.add_gridspec(
-        len(history.targets), left=0.065, right=0.985, top=1 - 0.15 * margin, bottom=0.17 * margin, hspace=0.5, ncols=1
+        count, left=0.065, right=0.985, top=1 - 0.15 * margin, bottom=0.17 * margin, hspace=0.5, ncols=1
     )
     for row, (name, target) in enumerate(history.targets.items()):
         area, policy = rows[row], trackers[name].policy
@@ -58,7 +58,7 @@ def _palette(colours: Mapping[Any, Colour]) -> dict[str, Any]:
 def _draw_timeline(figure: Figure, area: SubplotSpec, target: TargetHistory) -> None:
     grid = area.subgridspec(5, THUMBNAILS, height_ratios=(4.2, 0.5, 4.2, 0.8, 0.8), hspace=0.14, wspace=0.06)
     seconds = np.asarray(target.seconds, float)
-    edges = np.append(seconds, seconds[-1] + (seconds[-1] / max(1, len(seconds) - 1) or 0.03))
+    edges = np.append(seconds, seconds[-1] + (np.ptp(seconds) / max(1, len(seconds) - 1) or 0.03))
     confidence = figure.add_subplot(grid[2, :])
     confidence.plot(seconds, target.confidence, color=_INK, linewidth=1.2)
     confidence.axhline(0.5, color="0.75", linewidth=0.8, linestyle="--", zorder=0)
@@ -71,7 +71,7 @@ def _draw_timeline(figure: Figure, area: SubplotSpec, target: TargetHistory) -> 
         (status, "status", target.status, _palette(STATUS_COLOURS)),
         (state, "MDP state", target.mdp_state, _palette(STATE_COLOURS)),
     ):
-        band.pcolormesh(edges, (0, 1), [values], rasterized=True, **palette)
+        band.pcolormesh(edges, (0, 1), np.ma.masked_equal([values], ENDED), rasterized=True, **palette)
         band.set(xlim=(0, edges[-1]), yticks=[0.5], yticklabels=[name], frame_on=False)
         band.tick_params(left=False, bottom=band is state, labelbottom=band is state, labelsize=9)
     state.set_xlabel("seconds")

@@ -1,13 +1,14 @@
-"""A labelled sequence, and a user's own."""
+"""One labelled target in one recording."""
 
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cache, cached_property
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from types import ModuleType
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -15,10 +16,12 @@ from .. import media
 from ..media.errors import InputError
 from ..media.folder import ImageFiles
 from ..media.frames import Frame, Source
-from .labels import read_labels
+from .masks import MaskFiles
+
+_DIGESTS: WeakKeyDictionary[Source, str] = WeakKeyDictionary()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Sequence:
     name: str
     source: Source
@@ -26,7 +29,14 @@ class Sequence:
     """(labelled frames, 4), zero-based; NaN where the target is absent. The first is never absent."""
     frames: np.ndarray
     """The source's number for each labelled frame, rising."""
+    visible: np.ndarray
+    """The share of the target that shows in each labelled frame; NaN where that is not known."""
     attributes: tuple[str, ...] = ()
+    masks: MaskFiles | None = None
+    recording: str = ""
+    """The name of a recording with several targets. They are tracked together."""
+    company: str = ""
+    """A digest of when and where those targets start and end."""
 
     @classmethod
     def of(
@@ -36,6 +46,7 @@ class Sequence:
         boxes: np.ndarray,
         attributes: tuple[str, ...] = (),
         frames: np.ndarray | None = None,
+        visible: np.ndarray | None = None,
     ) -> Sequence:
         """Starts at the first frame that shows the target."""
         present = np.isfinite(boxes).all(1)
@@ -43,43 +54,72 @@ class Sequence:
             raise InputError(f"{name}: the target is absent from every frame")
         first = int(present.argmax())
         frames = np.arange(len(boxes)) if frames is None else frames
-        return cls(name, source, boxes[first:], frames[first:], attributes)
+        visible = np.full(len(boxes), np.nan) if visible is None else visible
+        return cls(name, source, boxes[first:], frames[first:], visible[first:], attributes)
 
     @property
     def length(self) -> int:
         """Frames from the first label to the last, labelled or not."""
         return int(self.frames[-1] - self.frames[0]) + 1
 
-    @cached_property
-    def _footage(self) -> str:
-        """Changes when the frames may: with the files' contents, the code that reads them, the topic or the rate."""
-        source, files = self.source, self.source.files()
-        try:
-            contents = [package_digest(media), *map(file_digest, files)] if files else []
-        except OSError as error:  # the run will fail, and report it
-            contents = [str(error)]
-        return hashlib.sha256(repr((contents, getattr(source, "topic", ""), source.rate)).encode()).hexdigest()[:16]
+    @property
+    def span(self) -> list[object]:
+        """The first box, and the first and last frame."""
+        return [self.boxes[0].tolist(), int(self.frames[0]), int(self.frames[-1])]
 
     def identity(self) -> list[object]:
-        """Everything about it that decides a tracker's boxes. Later labels do not, so they can be corrected."""
-        return [self.name, self._footage, self.boxes[0].tolist(), int(self.frames[0]), int(self.frames[-1])]
+        """Everything about it that decides a stored run. Later labels do not, so they can be corrected."""
+        return [self.name, _footage(self.source), *self.span, *filter(None, [self.company, self.masks and "masks"])]
 
     def stream(self) -> Iterator[Frame]:
-        """The frames from the first label to the last, both of which must be readable.
+        return stream([self])
 
-        Damage between them is passed over in a recording. In a folder it is an error, since the file can be replaced.
-        """
-        wanted, last = int(self.frames[0]), int(self.frames[-1])
-        for frame in self.source.frames():
-            may_skip = wanted > self.frames[0] and not isinstance(self.source, ImageFiles)
-            if frame.number > (last if may_skip else wanted):
-                break
-            if frame.number >= wanted:
-                yield frame
-                if frame.number == last:
-                    return
-                wanted = frame.number + 1
-        raise InputError(f"frame {wanted} of {self.source.name} cannot be read")
+
+def together(targets: Mapping[str, Sequence]) -> list[Sequence]:
+    """The targets of one recording, by id, as sequences named RECORDING/ID."""
+    company = hashlib.sha256(repr([one.span for one in targets.values()]).encode()).hexdigest()[:16]
+    return [replace(one, name=f"{one.name}/{key}", recording=one.name, company=company) for key, one in targets.items()]
+
+
+def by_recording(sequences: Iterable[Sequence]) -> list[list[Sequence]]:
+    """Those that are tracked together."""
+    groups: dict[object, list[Sequence]] = {}
+    for sequence in sequences:
+        groups.setdefault(sequence.recording or sequence, []).append(sequence)
+    return list(groups.values())
+
+
+def stream(targets: list[Sequence]) -> Iterator[Frame]:
+    """The frames from the first label to the last. Those two must be readable, and so must every target's first.
+
+    Other damage is passed over in a recording. In a folder it is an error, since the file can be replaced.
+    """
+    source, last = targets[0].source, max(int(one.frames[-1]) for one in targets)
+    starts = {int(one.frames[0]) for one in targets}
+    needed = iter(range(min(starts), last + 1) if isinstance(source, ImageFiles) else sorted({*starts, last}))
+    first = wanted = next(needed)
+    for frame in source.frames():
+        if frame.number > wanted:
+            break
+        if frame.number >= first:
+            yield frame
+        if frame.number == last:
+            return
+        if frame.number == wanted:
+            wanted = next(needed)
+    raise InputError(f"frame {wanted} of {source.name} cannot be read")
+
+
+def _footage(source: Source) -> str:
+    """Changes when the frames may: with the files' contents, the code that reads them, the topic or the rate."""
+    if source not in _DIGESTS:
+        try:
+            contents = [package_digest(media), *map(file_digest, files)] if (files := source.files()) else []
+        except OSError as error:  # the run will fail, and report it
+            contents = [str(error)]
+        described = repr((contents, getattr(source, "topic", ""), source.rate))
+        _DIGESTS[source] = hashlib.sha256(described.encode()).hexdigest()[:16]
+    return _DIGESTS[source]
 
 
 def file_digest(path: Path) -> str:
@@ -96,22 +136,3 @@ def package_digest(package: ModuleType) -> str:
     files = sorted(Path(package.__path__[0]).rglob("*"))
     sources = [file for file in files if file.is_file() and file.suffix != ".so" and file.parent.name != "__pycache__"]
     return hashlib.sha256("".join(map(file_digest, sources)).encode()).hexdigest()[:16]
-
-
-def labelled_recording(name: str, source: Source, label_file: Path) -> Sequence:
-    """Any recording with a label file in our own convention: pixels and frames counted from zero."""
-    if source.is_live:
-        raise InputError(f"{source.name} is live; record it first, and label the recording")
-    boxes, frames = read_labels(label_file)
-    needed = len(boxes) if frames is None else int(frames[-1]) + 1
-    count = needed if source.count == needed else sum(1 for _ in source.packets())  # a video's own count may be off
-    if frames is None and count != needed:
-        raise InputError(
-            f"{label_file} has {needed} boxes, but {source.name} has {count} frames; "
-            "write nan,nan,nan,nan where the target is absent, or add a header and a frame column"
-        )
-    if count < needed:
-        raise InputError(f"{label_file} labels frame {needed - 1}, but those of {source.name} are 0 to {count - 1}")
-    if np.nanmax(boxes) <= 1:
-        raise InputError(f"{label_file} seems to give shares of the image; boxes must be in pixels")
-    return Sequence.of(name, source, boxes, frames=frames)

@@ -8,6 +8,7 @@ import sys
 from types import ModuleType
 from xml.etree import ElementTree
 
+import cv2
 import numpy as np
 import pytest
 from recordings import (
@@ -25,7 +26,13 @@ from recordings import (
     write_video,
 )
 
+from ssr_tracking_ros import Box, Status
+from ssr_tracking_ros.engine.silhouette import Silhouette
 from ssr_tracking_ros.evaluation.contenders import Preset
+from ssr_tracking_ros.evaluation.datasets import find_sequences
+from ssr_tracking_ros.evaluation.failures import FOUND_COLOUR, TRUE_COLOUR
+from ssr_tracking_ros.evaluation.masks import pack_mask
+from ssr_tracking_ros.evaluation.runs import Results, Run
 from ssr_tracking_ros.evaluation.scores import score
 from ssr_tracking_ros.evaluation.sequences import package_digest
 
@@ -189,6 +196,8 @@ def test_names_stay_text(tmp_path, data):
         (["set", "-o", "set"], "holds other files"),
         (["set", "-t", "eco_hc"], "did you mean 'eco-hc'"),
         (["set", "-t", "opencv:crst"], "did you mean 'opencv:csrt'"),
+        (["set", "--set", "lerning_rate=1"], "did you mean 'engine.learning_rate'"),
+        (["set", "-t", "opencv:mil", "--set", "search_factor=3"], "--set changes presets"),
         (["set/hall/video.mkv"], "--labels"),
         (["set", "-o", "future"], "later version"),
     ],
@@ -200,11 +209,80 @@ def test_a_refusal_names_its_cause(tmp_path, arguments, cause):
     assert outcome.returncode == 1 and cause in outcome.stderr
 
 
-def test_auc_and_precision_agree_with_the_independent_judge(shared, tmp_path):
-    chosen = "Football1,Skiing"
-    command = [sys.executable, shared / "judge.py", "short", "eco-hc", "--only", chosen]
-    judged = json.loads(subprocess.check_output(command, text=True).splitlines()[-1])
-    evaluate("--only", chosen, data=shared / "data/sequences/otb")
-    for figure in ("auc", "precision"):
+def judged(shared, *arguments):
+    output = subprocess.check_output([sys.executable, shared / "judge.py", *arguments], text=True)
+    return json.loads(output.splitlines()[-1])
+
+
+@pytest.mark.parametrize(
+    ("command", "suite", "chosen", "figures"),
+    [
+        ("short", "otb", "Football1,Skiing", ("auc", "precision", "held", "wrong_lock")),
+        ("short", "absent", "tld-pedestrian2", ("f_score", "false_lock", "wrong_lock")),
+        ("masks", "masks", "libby", ("mask_iou", "box_iou")),
+    ],
+)
+def test_the_figures_agree_with_the_independent_judge(shared, tmp_path, command, suite, chosen, figures):
+    expected = judged(shared, command, "eco-hc", "--suite", suite, "--only", chosen)
+    evaluate("--only", chosen, data=shared / "data/sequences" / suite)
+    for figure in figures:
         ours = np.mean([float(row[figure]) for row in scores(tmp_path / "eval-results")])
-        assert ours == pytest.approx(judged[figure], abs=0.002)
+        assert ours == pytest.approx(expected[figure], abs=0.002)
+
+
+def report(folder):
+    return (folder / "eval-results/report.html").read_text()
+
+
+def test_set_changes_every_preset_and_the_report_shows_what_differs(tmp_path):
+    (tmp_path / "same.yaml").write_text("tracker: eco-hc\n")
+    (tmp_path / "slow.yaml").write_text("tracker: eco-hc\nengine.learning_rate: 0.001\n")
+    outcome = evaluate("-t", "same.yaml", "-t", "slow.yaml", "--set", "search_factor=3", "--only", "hall")
+    stored = [json.loads(path.read_text()) for path in tmp_path.glob("eval-results/runs/*/tracker.json")]
+    assert [tracker["settings"]["search_factor"] for tracker in stored] == [3, 3]
+    for text in (outcome.stdout, report(tmp_path)):
+        assert re.findall(r"\S+ and \S+(?= are the same)", text.replace("<p>", " ")) == ["eco-hc and same.yaml"]
+    assert all(text in report(tmp_path) for text in ("learning_rate", "0.001 *", "3.0 *"))
+    assert "label_width" not in report(tmp_path)
+
+
+def test_the_report_shows_the_frame_of_a_failure(tmp_path, data):
+    boxes = clip()[1].copy()
+    boxes[6:] = 180, 100, 30, 30
+    write_labels(data / "yard/groundtruth.txt", boxes)
+    evaluate()
+    assert [row["wrong_lock"] for row in scores(tmp_path / "eval-results")] == ["0.0000", f"{6 / 11:.4f}"]
+    (picture,) = re.findall(r'base64,([^"]+)">\n<figcaption><b>yard</b>: wrong lock,\nframes 6–11', report(tmp_path))
+    image = cv2.imdecode(np.frombuffer(base64.b64decode(picture), np.uint8), cv2.IMREAD_COLOR)
+    for colour, across in ((TRUE_COLOUR, 195), (FOUND_COLOUR, 110)):
+        columns = np.nonzero(np.abs(image - np.array(colour)).sum(2) < 60)[1]
+        assert np.median(columns) * 240 / image.shape[1] == pytest.approx(across, abs=25)
+
+
+def test_several_targets_are_tracked_together_from_their_own_first_frames(tmp_path):
+    images, boxes = clip()
+    rows = [[n + 1, 1, *box, 1, 1, 1] for n, box in enumerate(boxes)]
+    rows += [[n + 1, 2, *np.add(box, (240, 0, 0, 0)), 1, 1, 1] for n, box in enumerate(boxes) if 3 <= n < 10]
+    write_labels(tmp_path / "gt.txt", rows)
+    video = write_video(tmp_path / "pair.mkv", [np.hstack([image, image]) for image in images])
+    outcome = evaluate("--labels", "gt.txt", "-t", "opencv:mil", data=video)
+    ours = [row for row in scores(tmp_path / "eval-results") if row["tracker"] == "eco-hc"]
+    assert [(row["sequence"], row["frames"], row["idf1"], row["switches"]) for row in ours] == [
+        ("pair/1", "12", "1.0000", "0"),
+        ("pair/2", "7", "1.0000", "0"),
+    ]
+    assert "IDF1" in outcome.stdout and "reusing 1 of 1" in evaluate("--labels", "gt.txt", data=video).stderr
+    write_labels(tmp_path / "gt.txt", [*rows[:12], *rows[13:]])  # one starts later, which may change the other
+    evaluate("--labels", "gt.txt", data=video)
+    assert len(list(tmp_path.glob("eval-results/runs/eco-hc*/pair_1*.csv"))) == 2
+
+
+def test_a_trackers_masks_are_stored_and_scored(tmp_path, data):
+    true = np.zeros((160, 240), np.uint8)
+    true[40:80, 80:120] = 255
+    write_folder(data / "hall/masks", [true] * 12)
+    (sequence,), results, preset = find_sequences(data, ["hall"]), Results(tmp_path / "out"), Preset("a", "eco-hc", {})
+    half = Silhouette(np.full((40, 20), 8, np.float32), Box(80, 40, 20, 40), true.shape).mask()
+    rows = [(Box(80, 40, 40, 10), Status.TRACKING, 0.0, pack_mask(mask)) for mask in [half] * 11 + [None]]
+    results.save(preset, sequence, Run.of(rows))
+    assert results.load(preset, sequence).score(sequence).mask_iou == pytest.approx((10 * 0.5 + 0.25) / 11)

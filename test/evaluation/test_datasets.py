@@ -1,11 +1,12 @@
 """Miniature sets with the real ones' layouts. Each image's pixels spell its number."""
 
 import numpy as np
+import PIL.Image
 import pytest
 from recordings import clip, write_folder, write_labels, write_own_set, write_video
 
 from ssr_tracking_ros.evaluation.datasets import find_sequences
-from ssr_tracking_ros.evaluation.sequences import labelled_recording
+from ssr_tracking_ros.evaluation.recordings import labelled_recording
 from ssr_tracking_ros.media.errors import InputError
 from ssr_tracking_ros.media.sources import open_source
 
@@ -100,6 +101,44 @@ def test_uav123_at_10_fps_has_a_folder_for_each_part(tmp_path):
     labels(tmp_path / "anno/UAV123_10fps/bird1_2.txt", 3)
     (sequence,) = find_sequences(tmp_path)
     assert (span(sequence), sequence.source.rate) == ((1, 3), 10)
+
+
+def test_got10k(tmp_path):
+    folder = tmp_path / "val" / "GOT-10k_Val_000001"
+    images(folder, 1, 4, digits=8)
+    labels(folder / "groundtruth.txt", 4)
+    (folder / "absence.label").write_text("0\n1\n0\n0\n")
+    (folder / "cover.label").write_text("8\n0\n3\n0\n")
+    (sequence,) = find_sequences(tmp_path)
+    assert (span(sequence), sequence.source.rate) == ((1, 4), 10)
+    np.testing.assert_array_equal(sequence.boxes[:, 0], [1, np.nan, 3, np.nan])
+
+
+def test_davis_of_both_years(tmp_path):
+    for name, values in (("swan", [255]), ("dogs", [1, 2, 255])):
+        images(tmp_path / "DAVIS/JPEGImages/480p" / name, 0, 2, digits=5)
+        folder = write_folder(tmp_path / "DAVIS/Annotations/480p" / name, [])
+        for frame in range(3):
+            pixels = np.zeros((40, 60), np.uint8)
+            for place, value in enumerate(values if frame != 1 else []):
+                pixels[5:15, 20 * place + frame : 20 * place + 8] = value
+            mask = PIL.Image.fromarray(pixels)
+            if name == "dogs":
+                mask.putpalette([0, 0, 0, 128, 0, 0, 0, 128, 0, *[9] * 759])
+            mask.save(folder / f"{frame:05}.png")
+    found = by_name(tmp_path)
+    assert {name: one.recording for name, one in found.items()} == {"dogs/1": "dogs", "dogs/2": "dogs", "swan": ""}
+    np.testing.assert_array_equal(found["dogs/2"].boxes, [[20, 5, 8, 10], [np.nan] * 4, [22, 5, 6, 10]])
+    assert [one.masks.read(0).sum() for one in found.values()] == [80] * 3
+
+
+def test_mot_targets_start_in_clear_view_and_are_absent_once_they_have_left(tmp_path, caplog):
+    write_folder(tmp_path / "hall/img1", clip()[0][:1] * 20)
+    rows = [[frame, 1, 30 * frame + 100, 50, 30, 30, 1, 1, 0.4 * min(frame, 2.5)] for frame in (1, 2, 3, 4)]
+    rows += [[1, 2, 50, 50, 30, 30, 1, 1, 1], [1, 3, 50, 50, 2, 2, 1, 1, 1]]
+    write_labels(tmp_path / "hall/gt/gt.txt", rows)
+    found = {name: sequence.frames.tolist() for name, sequence in by_name(tmp_path).items()}
+    assert found == {"hall/1": [2, 3, *range(14, 20)], "hall/2": [0]} and "can be tracked: 3" in caplog.text
 
 
 def test_a_missing_image_is_refused_since_labels_would_slip(tmp_path):

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ssr_tracking_ros.evaluation.labels import read_labels
+from ssr_tracking_ros.evaluation.labels import read_labels, read_targets
 from ssr_tracking_ros.media.errors import InputError
 
 BOXES = [[10.5, 20, 30, 40], [11, 21.25, 30, 40]]
@@ -47,6 +47,13 @@ def test_any_way_of_saving_reads_the_same(read, boxes, separator, newline, top, 
         "10.5,20,40.5,20,40.5,60,10.5,60\n11,21.25,41,21.25,41,61.25,11,61.25",
         "x,y,w,h\n-,px,px,px\n10.5,20,30,40\n11,21.25,30,40",
         "10.5,20,30,40,\n11,21.25,30,40,",
+        "10.5,20,30,40\n11\t21.25\t30\t40",
+        'x,y,w,h,note\n10.5,20,30,40,left; far\n11,21.25,30,40,"two\nlines, and a ""quote"""',
+        'sep=;\nx;y;w;h;note\n10,5;20;30;40;a, b\n11;21,25;30;40;5" wheel',
+        "frame,id,x,y,w,h\n0,17,10.5,20,30,40\n1,18,11,21.25,30,40",
+        "1,1,10.5,20,30,40,1,1,1.0\n2,1,11,21.25,30,40,1,1,1.0",
+        "1,1,10.5,20,30,40,1,1\n2,1,11,21.25,30,40,1,1",
+        "2, 4, 11, 21.25, 30, 40, -1, -1, -1, -1\n1, 4, 10.5, 20, 30, 40, -1, -1, -1, -1",
     ],
 )
 def test_headers_polygons_and_spreadsheet_habits(read, text):
@@ -90,13 +97,29 @@ def test_a_frame_column_may_leave_frames_out(read):
         ("1,2,3,4\n10,20,-30,40", "line 2: the box is -30 wide and 40 high"),
         ("1,2,3,4\n10,20,30,0", "line 2: the box is 30 wide and 0 high"),
         ("xmin,ymin,xmax,ymax\n50,60,10,20", "line 2: the box is -40 wide"),
-        ("x,y,w,h,note\n1,2,3,4,left; far\n1,2,3,4,", "line 2: found 2 values"),
+        ('x,y,w,h,note\n1,2,3,4,"left\n1,2,3,4,', "line 2: a quotation mark is not closed"),
+        ("0,1,10,20,30,40,1,1,1", "MOT counts frames in whole numbers, from 1"),
+        ("0,0.033,1,10,20,30,40\n", "from 1; found '0'|not MOT"),
+        ("1,1,10,20,30,40,1,1,1\n2,1,10,20,30,40", "line 2: this is not MOT"),
+        ("1,-1,10,20,30,40,1,1,1\n1,-1,50,20,30,40,1,1,1", "lines 1 and 2; give each target its own id"),
+        ("frame,id,x,y,w,h\n0,a,1,2,3,4\n0,b,1,2,3,4\n1,,1,2,3,4", "line 4: the id is missing"),
+        ("frame;x;y;w;h\n1.000;1;2;3;4", "write 1 or 1000"),
+        ("x,y,w,h,visible\n1,2,3,4,80", "from 0 to 1"),
         ("x,y,w,h,status\n1,2,3,4,LOST", "that is TRACKING"),
     ],
 )
 def test_a_doubtful_file_is_refused_with_the_cause(read, text, cause):
     with pytest.raises(InputError, match=cause):
         read(text)
+
+
+def test_mot_gives_each_track_with_its_gaps_flags_and_visibility(tmp_path):
+    rows = ["2,7,1,2,3,4,1,1,0.5", "4,7,1,2,3,4,0,1,1", "5,7,5,2,3,4,1,1,1", "1,3,9,9,9,9,1,1,-1", "1,8,9,9,9,9,0,7,1"]
+    (tmp_path / "gt.txt").write_text("\n".join(rows))
+    targets = read_targets(tmp_path / "gt.txt")
+    assert {name: labels.frames.tolist() for name, labels in targets.items()} == {"7": [1, 2, 4], "3": [0]}
+    np.testing.assert_array_equal(targets["7"].boxes[:, 0], [1, np.nan, 5])
+    np.testing.assert_array_equal(targets["7"].visible, [0.5, np.nan, 1])
 
 
 def test_utf16_is_named(read):

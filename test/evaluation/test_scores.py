@@ -1,8 +1,11 @@
+import motmetrics
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from ssr_tracking_ros import Box
+from ssr_tracking_ros.evaluation.identity import identity_score
 from ssr_tracking_ros.evaluation.scores import mean_score, score
 
 ABSENT = [np.nan] * 4
@@ -35,3 +38,46 @@ def test_a_long_sequence_counts_no_more_than_a_short_one():
     long, short = np.ones((100, 4)), np.ones((2, 4))
     scores = [score(long, np.ones(100, bool), long), score(short + 50, np.ones(2, bool), short)]
     assert mean_score(scores).precision == 0.75
+
+
+def test_locks_and_returns_worked_by_hand():
+    truth = np.tile([10.0, 10, 20, 20], (101, 1))
+    found, tracking = truth.copy(), np.ones(101, bool)
+    truth[11:21] = truth[51:61] = truth[91:96] = np.nan  # the last return is too near the end to be judged
+    tracking[13:30] = False  # two false locks, and held again nine frames after the first return
+    tracking[51:61] = tracking[91:96] = False
+    found[61:91, 0] = 60  # after the second return, on something else
+    result = score(found, tracking, truth)
+    assert (result.false_lock, result.wrong_lock, result.any_wrong_lock) == (2 / 25, 30 / 75, 32 / 100)
+    assert (result.held, result.regained, result.kept) == (36 / 75, 0.5, 1)
+
+
+def test_a_partly_hidden_target_may_have_any_status():
+    truth, visible = np.ones((4, 4)), np.array([1, 1, 0.4, 0])
+    for claim in (True, False):
+        result = score(truth, np.array([True, True, claim, False]), truth, visible)
+        assert (result.f_score, result.held, result.false_lock) == (1, 1, 0)
+
+
+def test_a_figure_that_a_sequence_cannot_show_stays_out_of_the_mean():
+    always, leaves = np.ones((3, 4)), np.array([[1, 1, 1, 1], ABSENT])
+    scores = [score(always, np.ones(3, bool), always), score(always[:2], np.ones(2, bool), leaves)]
+    assert np.isnan(scores[0].false_lock) and mean_score(scores).false_lock == 1
+
+
+@settings(max_examples=25)
+@given(st.integers(0, 10**6))
+def test_identity_scores_equal_those_of_motmetrics(seed):
+    random, frames, outside = np.random.default_rng(seed), [], motmetrics.MOTAccumulator(auto_id=True)
+    places, order = random.uniform(20, 40, (4, 4)), np.arange(4)
+    for _ in range(30):
+        places[:, :2] += random.normal(0, 2, (4, 2))
+        order = random.permutation(4) if random.random() < 0.1 else order
+        truth = {n: places[n].copy() for n in range(4) if random.random() < 0.9}
+        found = {n: places[order[n]] + random.normal(0, 2, 4) for n in range(4) if random.random() < 0.9}
+        frames.append((truth, found))
+        costs = 1 - np.reshape([Box(*a).overlap(Box(*b)) for a in truth.values() for b in found.values()], -1)
+        outside.update(list(truth), list(found), np.where(costs > 0.5, np.nan, costs))
+    expected = motmetrics.metrics.create().compute(outside, metrics=["idf1", "mota", "num_switches"]).iloc[0]
+    ours = identity_score(frames, 4)
+    assert [ours.idf1, ours.mota, ours.switches] == pytest.approx(expected.tolist())

@@ -2,6 +2,7 @@
 
     python benchmarks/track_cost.py time      the command to CSV, against a bare loop over the same video
     python benchmarks/track_cost.py memory    peak memory with every output, at one and ten times the length
+    python benchmarks/track_cost.py both      the same, tracking both ways between the first frame and the last
 
 Each figure is of whole processes, start-up included. The footage is the built-in scene, played to and fro.
 """
@@ -52,11 +53,15 @@ def track(source: Path, *outputs: Path, options: tuple[str, ...] = ()) -> Cost:
     return measure("-m", "ssr_tracking_ros.cli", "track", source, "--box", BOX, "--force", *files, *options)
 
 
+def scene_frame(number: int) -> int:
+    return FRAMES - 1 - abs(number % (2 * FRAMES - 2) - FRAMES + 1)
+
+
 def footage(folder: Path, frames: int) -> Path:
     path, scene = folder / f"{frames}.mp4", Scene()
     with closing(VideoWriter(path, scene.rate)) as video:
         for number in range(frames):
-            video.write(scene.image(FRAMES - 1 - abs(number % (2 * FRAMES - 2) - FRAMES + 1)))
+            video.write(scene.image(scene_frame(number)))
     return path
 
 
@@ -80,9 +85,19 @@ def memory_cost(folder: Path, frames: int) -> None:
         print(f"{name}: {short:.0f} MB at {frames} frames, {long:.0f} MB at {10 * frames}, ratio {long / short:.2f}")
 
 
+def both_ways_cost(folder: Path, frames: int) -> None:
+    peaks, keyframes = [], folder / "keyframes.csv"
+    for length in (frames, 10 * frames):
+        last = ",".join(map(str, Scene().box(scene_frame(length - 1))))
+        keyframes.write_text(f"frame,x,y,width,height\n{length - 1},{last}\n")
+        outputs = [folder / f"run.{suffix}" for suffix in ("csv", "txt", "json")]
+        peaks.append(track(footage(folder, length), *outputs, options=("--keyframes", str(keyframes))).megabytes)
+    print(f"{peaks[0]:.0f} MB at {frames} frames, {peaks[1]:.0f} MB at {10 * frames}, ratio {peaks[1] / peaks[0]:.2f}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("what", choices=("time", "memory"))
+    parser.add_argument("what", choices=("time", "memory", "both"))
     parser.add_argument("--frames", type=int, default=540)
     parser.add_argument("--rounds", type=int, default=5, help="of `time`; the fastest of each side counts")
     arguments = parser.parse_args()
@@ -92,7 +107,7 @@ def main() -> None:
         if arguments.what == "time":
             time_cost(folder, arguments.frames, arguments.rounds)
         else:
-            memory_cost(folder, arguments.frames)
+            (memory_cost if arguments.what == "memory" else both_ways_cost)(folder, arguments.frames)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from ..engine.geometry import Box
+from ..engine.geometry import Box, Point
 from ..media.errors import InputError
 from ..media.text import split_fields, to_number
 
@@ -47,3 +47,11 @@ def parse_box(text: str) -> Box:
         return Box(*map(to_number, split_fields(text.strip("()[] "))))
     except (TypeError, ValueError):
         raise InputError(f"a box is four numbers, X,Y,WIDTH,HEIGHT, not {text!r}") from None
+
+
+def parse_point(text: str) -> Point:
+    try:
+        x, y = map(to_number, split_fields(text.strip("()[] ")))
+    except ValueError:
+        raise InputError(f"a point is two numbers, X,Y, not {text!r}") from None
+    return x, y

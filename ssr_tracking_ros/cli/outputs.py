@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from ..drawing import draw_tracks
 from ..engine.result import Result
 from ..engine.target import Target
+from ..media.annotations import Writer, coco_file, mot_file, track_numbers
 from ..media.errors import InputError
 from ..media.folder import IMAGE_SUFFIXES
 from ..media.frames import Frame, Source
@@ -19,10 +20,10 @@ from ..media.staging import staged
 from ..media.table import TrackTable
 from ..media.video_writer import CODECS, VideoWriter
 
-Writer = Callable[[Frame, Mapping[str, Result]], None]
 PICTURES = (".png", ".svg", ".pdf")
 BAGS = (".mcap", "")
-SUFFIXES = (".csv", *CODECS, *PICTURES, *BAGS)
+LABELS = (".txt", ".json")
+SUFFIXES = (".csv", *LABELS, *CODECS, *PICTURES, *BAGS)
 
 
 def check_outputs(paths: Sequence[Path], source: Path, force: bool, suffixes: Sequence[str] = SUFFIXES) -> None:
@@ -66,17 +67,29 @@ def _touches(path: Path, source: Path) -> bool:
 
 
 def open_outputs(
-    stack: ExitStack, paths: Sequence[Path], source: Source, trackers: Mapping[str, Target], title: str
+    stack: ExitStack,
+    paths: Sequence[Path],
+    source: Source,
+    ids: Sequence[str],
+    trackers: Mapping[str, Target],
+    title: str,
 ) -> list[Writer]:
     """A writer for each path, or the table on standard output.
 
     Closing the stack finishes the files and puts them in place. After an error it puts none there.
     """
     writers: list[Writer] = [] if paths else [TrackTable(sys.stdout).write]
+    numbers = track_numbers(ids)
+    renamed = ", ".join(f"{name} is {number}" for name, number in numbers.items() if name != str(number))
+    if renamed and any(path.suffix.lower() in LABELS for path in paths):
+        print(f"MOT and COCO number their tracks: {renamed}", file=sys.stderr)
     for path in stack.enter_context(staged(paths)):
         suffix = path.suffix.lower()
         if suffix == ".csv":
             writers.append(TrackTable(stack.enter_context(path.open("w", encoding="utf-8", newline=""))).write)
+        elif suffix in LABELS:
+            file = mot_file(path, numbers) if suffix == ".txt" else coco_file(path, numbers, source)
+            writers.append(stack.enter_context(file))
         elif suffix in CODECS:
             writers.append(_annotating(stack.enter_context(closing(VideoWriter(path, source.rate)))))
         elif suffix in PICTURES:

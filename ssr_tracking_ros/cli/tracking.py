@@ -2,42 +2,58 @@
 
 from __future__ import annotations
 
-import logging
 import sys
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
-from ..engine.errors import ImageError
-from ..engine.geometry import Box
-from ..engine.history import History
-from ..engine.result import Result, Status
-from ..engine.track_set import TrackSet
+from ..engine.geometry import Box, Point
 from ..evaluation.contenders import Preset
+from ..evaluation.labelling.both_ways import both_ways
+from ..evaluation.labelling.forward import ForwardPass, Step
+from ..evaluation.labelling.keyframes import Keyframes, fitted, intervals
+from ..evaluation.labelling.review import Review
 from ..media.errors import InputError
 from ..media.frames import Frame, Source
 from ..media.progress import frame_progress
 from ..media.scene import Scene
 from .interrupts import stop_requests
-from .options import parse_box
+from .options import parse_box, parse_point
 from .outputs import open_outputs
 from .picker import pick_boxes
 
-log = logging.getLogger(__name__)
+
+@dataclass(frozen=True)
+class Job:
+    preset: Preset
+    starts: Mapping[str, Box | Point]
+    """In the first frame that is tracked."""
+    keyframes: Keyframes | None
+    both_ways: bool
+    start: float
+    duration: float | None
 
 
-def named_boxes(texts: Iterable[str]) -> dict[str, Box]:
-    """`X,Y,W,H` or `ID=X,Y,W,H` for each target. One without an id gets its place in the list, from 1."""
-    boxes: dict[str, Box] = {}
-    for place, text in enumerate(texts, 1):
+class _Stopped(Exception):
+    """The user asked to stop."""
+
+
+def named_places(boxes: Iterable[str], points: Iterable[str]) -> dict[str, Box | Point]:
+    """Each may begin with `ID=`. One without an id gets its place in the list, from 1, with the boxes first."""
+    places: dict[str, Box | Point] = {}
+    texts: list[tuple[str, Callable[[str], Box | Point]]] = [
+        *((text, parse_box) for text in boxes),
+        *((text, parse_point) for text in points),
+    ]
+    for place, (text, parse) in enumerate(texts, 1):
         name, _, numbers = text.rpartition("=")
         name = name or str(place)
-        if name in boxes:
-            raise InputError(f"two boxes have the id {name!r}")
-        boxes[name] = parse_box(numbers)
-    return boxes
+        if name in places:
+            raise InputError(f"two boxes or points have the id {name!r}")
+        places[name] = parse(numbers)
+    return places
 
 
 def first_boxes(source: Source, first: Frame) -> dict[str, Box]:
@@ -50,54 +66,55 @@ def first_boxes(source: Source, first: Frame) -> dict[str, Box]:
     return {str(place): Box(*(float(f"{value:g}") for value in box)) for place, box in enumerate(boxes, 1)}
 
 
-def track_source(
-    source: Source,
-    preset: Preset,
-    boxes: Mapping[str, Box],
-    outputs: Sequence[Path],
-    start: float = 0.0,
-    duration: float | None = None,
-) -> bool:
+def track_source(source: Source, job: Job, outputs: Sequence[Path]) -> bool:
     """Track, write the outputs and print a summary. False if the user stopped it early."""
-    frames = source.frames(start, duration)
+    if job.keyframes is not None and source.is_live:
+        raise InputError(f"{source.name} is live, and keyframes need a recording")
+    frames = source.frames(job.start, job.duration)
     first = next(frames)
-    boxes = boxes or first_boxes(source, first)
-    tracks = TrackSet(preset.load(), History(seconds=0))
-    tracks.update(first.image, 0.0)
-    for name, box in boxes.items():
-        tracks.start(box, name)
-    statuses: dict[str, Counter[Status]] = {name: Counter() for name in boxes}
-    with stop_requests() as stop, ExitStack() as stack:
+    starts = job.starts if job.starts or job.keyframes is not None else first_boxes(source, first)
+    keyframes, recipe = fitted(job.keyframes or {}, starts, source, first), job.preset.load()
+    forward, review = ForwardPass(recipe, keyframes), Review()
+    later = forward.steps(chain([first], frames))
+    opening = next(later)
+    total = source.count_between(job.start, job.duration)
+    ends = intervals(keyframes) if job.both_ways else {}
+
+    def count_frame() -> None:
+        progress.update()
+        if stop.is_set():
+            raise _Stopped
+
+    def counted() -> Iterator[Step]:
+        for step in chain([opening], later):
+            yield step
+            count_frame()
+
+    with stop_requests() as stop, ExitStack() as stack, suppress(_Stopped):
         # Only now, so that a refused box or source replaces nothing.
-        writers = open_outputs(stack, outputs, source, tracks.targets, preset.name)
-        steps = chain([(first, tracks.results)], _updates(tracks, frames, first.stamp))
+        writers = open_outputs(stack, outputs, source, list(keyframes), forward.targets, job.preset.name)
         shown = bool(outputs) or (sys.stderr.isatty() and not sys.stdout.isatty())  # not among the rows of the table
-        progress = stack.enter_context(frame_progress(source.count_between(start, duration), shown))
-        for frame, results in steps:
-            progress.update()
+        progress = stack.enter_context(
+            frame_progress(total and total + _frames_back(ends, first.number + total), shown)
+        )
+        again = source.frames(job.start, job.duration)
+        for step in both_ways(counted(), again, keyframes, recipe, count_frame) if ends else counted():
             for write in writers:
-                write(frame, results)
-            for name, result in results.items():
-                statuses[name][result.status] += 1
+                write(step.frame, step.results)
+            review.add(step)
             if stop.is_set():
                 break
-    for name, counts in statuses.items():
-        shares = ", ".join(f"{counts[status]} {status.name}" for status in reversed(Status))
-        print(f"target {name}: {counts.total()} frames, {shares}", file=sys.stderr)
+    print(
+        *review.lines() or ["no target was tracked: the run ended before its first keyframe"], sep="\n", file=sys.stderr
+    )
     if outputs:
         print("stopped early; wrote" if stop.is_set() else "wrote", ", ".join(map(str, outputs)), file=sys.stderr)
     return not stop.is_set()
 
 
-def _updates(tracks: TrackSet, frames: Iterable[Frame], origin: int) -> Iterator[tuple[Frame, dict[str, Result]]]:
-    reported = ""
-    for frame in frames:
-        try:
-            results = tracks.update(frame.image, frame.seconds_since(origin))
-        except ImageError as error:
-            if str(error) != reported:
-                log.warning("skipping frames from %d: %s", frame.number, error)
-            reported = str(error)
-            continue
-        reported = ""
-        yield frame, results
+def _frames_back(ends: Mapping[tuple[str, int], int], limit: int) -> int:
+    """How many the backward passes go through: one pass for each frame in which intervals end."""
+    earliest: dict[int, int] = {}
+    for (_, start), end in ends.items():
+        earliest[end] = min(start, earliest.get(end, start))
+    return sum(end - start - 1 for end, start in earliest.items() if end < limit)

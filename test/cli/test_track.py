@@ -69,6 +69,13 @@ def test_every_kind_of_output(tmp_path):
     assert sorted(tmp_path.iterdir()) == sorted([bag, *outputs])
 
 
+def test_a_point_starts_where_the_engine_does(video):
+    expected = create_tracker().initialize_at(IMAGES[0], (94, 62)).box
+    table = run("track", video, "--point", "robot=94,62", "--box", "25,90,40,40", "--point", "100,100").stdout
+    assert [row["id"] for row in rows_of(table)[:3]] == ["1", "robot", "3"]
+    assert boxes_of(table)[1] == pytest.approx(expected, abs=0.001)
+
+
 def test_a_parameter_file_gives_the_settings_and_the_first_box(tmp_path, video):
     (tmp_path / "mine.yaml").write_text(f"tracker: eco-hc\ninitial_box: '{BOX}'\nengine.search_factor: 3.0\n")
     from_file = run("track", video, "-t", tmp_path / "mine.yaml").stdout
@@ -89,6 +96,9 @@ def test_a_parameter_file_gives_the_settings_and_the_first_box(tmp_path, video):
         (["--box", BOX, "-o", "absent/run.csv"], "not a folder"),
         (["--box", BOX, "--set", "lerning_rate=0.1"], "did you mean 'engine.learning_rate'"),
         (["--box", f"a={BOX}", "--box", f"a={BOX}"], "two boxes"),
+        (["--box", f"a={BOX}", "--point", "a=90,60"], "have the id 'a'"),
+        (["--point", "900,60", "-o", "kept.csv", "--force"], "is not in the image"),
+        (["--point", BOX], "a point is two numbers"),
         (["-o", "kept.csv", "--force"], "no display"),
     ],
 )

@@ -21,7 +21,8 @@ def track(
             "--box",
             "-b",
             metavar="[ID=]X,Y,W,H",
-            help="A target in the first frame that is tracked. Repeatable. Without one, drag boxes with the mouse.",
+            help="A target in the first frame that is tracked. Repeatable. "
+            "With no box, point or keyframe, a page opens to choose on.",
         ),
     ] = None,
     point: Annotated[

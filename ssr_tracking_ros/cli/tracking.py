@@ -9,6 +9,9 @@ from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
+import numpy as np
+
+from ..engine.click import guess_box
 from ..engine.geometry import Box, Point
 from ..evaluation.contenders import Preset
 from ..evaluation.labelling.both_ways import both_ways
@@ -56,9 +59,9 @@ def named_places(boxes: Iterable[str], points: Iterable[str]) -> dict[str, Box |
     return places
 
 
-def first_boxes(source: Source, first: Frame) -> dict[str, Box]:
-    """The targets where none was given: the built-in scene's own, or what the user drags."""
-    boxes = [source.box(first.number)] if isinstance(source, Scene) else pick_boxes(first.image)
+def first_boxes(source: Source, first: Frame, box_at: Callable[[np.ndarray, Point], Box] = guess_box) -> dict[str, Box]:
+    """The targets where none was given: the built-in scene's own, or what the user chooses."""
+    boxes = [source.box(first.number)] if isinstance(source, Scene) else pick_boxes(first.image, box_at)
     if not boxes:
         raise InputError("no box was drawn")
     if not isinstance(source, Scene):
@@ -71,9 +74,9 @@ def track_source(source: Source, job: Job, outputs: Sequence[Path]) -> bool:
     if job.keyframes is not None and source.is_live:
         raise InputError(f"{source.name} is live, and keyframes need a recording")
     frames = source.frames(job.start, job.duration)
-    first = next(frames)
-    starts = job.starts if job.starts or job.keyframes is not None else first_boxes(source, first)
-    keyframes, recipe = fitted(job.keyframes or {}, starts, source, first), job.preset.load()
+    first, recipe = next(frames), job.preset.load()
+    starts = job.starts if job.starts or job.keyframes is not None else first_boxes(source, first, recipe.box_at)
+    keyframes = fitted(job.keyframes or {}, starts, source, first)
     forward, review = ForwardPass(recipe, keyframes), Review()
     later = forward.steps(chain([first], frames))
     opening = next(later)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..media.errors import InputError
-from ..media.text import split_rows, spreadsheet_text, to_number
+from ..media.text import has_decimal_commas, split_rows, spreadsheet_text, to_number, with_decimal_point
 
 LARGEST_FILE = 64 * 2**20
 _NAMES = {
@@ -80,9 +80,11 @@ def read_rows(path: Path, strict: bool = True) -> Rows:
     try:
         header, table = _table([] if "\0" in text else text.splitlines())
         is_mot, marks, rows = header is None and _is_mot([fields for _, fields in table]), set(), []
+        has_commas = has_decimal_commas(field for _, fields in table for field in fields)
         for line, fields in table:
             with _naming(line):
-                row = _named_row(line, fields, header) if header else (_mot_row if is_mot else _plain_row)(line, fields)
+                cells = list(map(with_decimal_point, fields)) if has_commas else fields
+                row = _named_row(line, cells, header) if header else (_mot_row if is_mot else _plain_row)(line, cells)
                 numbers = [field for field, name in zip(fields, header) if name != "id"] if header else fields
                 marks |= {number[1] for number in map(_DECIMAL.fullmatch, numbers) if number}
                 _check(row.box, marks, strict and not row.is_ignored)
@@ -163,8 +165,6 @@ def _value(field: str) -> float:
 
 def _frame(field: str, first: int) -> int:
     number = _value(field)
-    if re.fullmatch(r"[1-9]\d{0,2}\.000", field):
-        raise InputError(f"the frame {field} is ambiguous; write {field[:-4]} or {field.replace('.', '')}")
     if not (first <= number <= _LAST_FRAME and number.is_integer()):
         origin = "MOT counts frames in" if first else "the frame column must hold"
         raise InputError(f"{origin} whole numbers, from {first}; found {field[:40]!r}")
@@ -234,6 +234,8 @@ def _named_row(line: int, fields: list[str], header: list[str]) -> Row:
         width, height = width - x, height - y
     if "centre_x" in layout:
         x, y = x - width / 2, y - height / 2
+    if re.fullmatch(r"[1-9]\d{0,2}\.000", typed := cells.get("frame", "")) and "." not in cells[layout[0]]:
+        raise InputError(f"the frame {typed} is ambiguous; write {typed[:-4]} or {typed.replace('.', '')}")
     frame, name = (_frame(cells["frame"], 0), _id(cells.get("id", ""))) if "frame" in cells else (None, "")
     is_guess = cells.get("status", "").upper() in _GUESSES
     return Row(line, [x, y, width, height], frame, name, _share(cells.get("visible", "")), is_guess)

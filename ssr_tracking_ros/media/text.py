@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import csv
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from .errors import InputError
@@ -57,6 +57,16 @@ def to_number(text: str) -> float:
         whole, decimal = text.replace(",", ""), text.replace(",", ".")
         raise InputError(f"{text} is ambiguous; write {whole} or {decimal}")
     return float(text.replace(",", ".").replace("−", "-"))
+
+
+def has_decimal_commas(fields: Iterable[str]) -> bool:
+    """Whether some number has a comma that cannot separate thousands, which settles it for the others."""
+    return any("," in field and _NUMBER.fullmatch(field) and not _GROUPED.fullmatch(field) for field in fields)
+
+
+def with_decimal_point(field: str) -> str:
+    """For a file that is known to have decimal commas."""
+    return field.replace(",", ".") if _NUMBER.fullmatch(field) else field
 
 
 def spreadsheet_safe(text: str) -> str:

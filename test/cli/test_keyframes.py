@@ -114,6 +114,7 @@ def test_damage_between_keyframes_is_reported_once_and_on_one_is_refused(tmp_pat
         (f"frame,x,y,w,h\n0,{BOX}\n5,900,900,20,20", [], "line 3: the box (900, 900, 20, 20) lies outside"),
         (f"frame,x,y,w,h\n0,{BOX}", ["--box", BOX], "also given on the command line"),
         (f"frame,x,y,w,h\n0,{BOX}", ["--start", 0.2], "no keyframe has a box in or after frame 6"),
+        (f"frame,id,x,y,w,h\n0,a,{BOX}\n5,{'b' * 65},{BOX}", [], "line 3: an id is at most 64"),
         ("frame,x,y,w,h\n0,.1,.1,.2,.2", [], "must be in pixels"),
         (f"frame,x,y,w,h\n0,{BOX}", ["-o", "keys.csv", "--force"], "would replace the keyframes"),
     ],

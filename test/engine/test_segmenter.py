@@ -9,7 +9,7 @@ import pytest
 from ssr_tracking_ros.engine.geometry import Box
 from ssr_tracking_ros.engine.segmenter.network import SIDE, Network, SegmenterSettings, load_network
 
-pytest.importorskip("onnx", reason="needs the [deep] extra")
+pytest.importorskip("onnx", reason="needs the [segment] extra")
 data = pytest.importorskip("skimage.data")
 
 CUP = Box(62, 40, 100, 112)
@@ -57,13 +57,21 @@ def exact():
 @pytest.fixture(scope="module")
 def reference():
     transformers = pytest.importorskip("transformers")
-    pytest.importorskip("torch").set_num_threads(1)  # its threads spin for minutes on a loaded machine
+    torch = pytest.importorskip("torch")
+    torch.set_num_threads(1)  # its threads spin for minutes on a loaded machine
     config = transformers.Sam2VideoConfig.from_pretrained("facebook/sam2.1-hiera-tiny")
     config.image_size = config.prompt_encoder_config.image_size = SIDE
     config.vision_config.backbone_feature_sizes = [[56, 56], [28, 28], [14, 14]]
     config.memory_attention_rope_feat_sizes = [14, 14]
     config.mask_decoder_config.dynamic_multimask_via_stability = False
-    return transformers.Sam2VideoModel.from_pretrained("facebook/sam2.1-hiera-tiny", config=config).eval()
+    model = transformers.Sam2VideoModel.from_pretrained("facebook/sam2.1-hiera-tiny", config=config).eval()
+    # The position codes of the middle of a 1024 px image.
+    hiera = model.vision_encoder.backbone
+    whole = torch.nn.functional.interpolate(hiera.pos_embed, (256, 256), mode="bicubic")
+    hiera.pos_embed = torch.nn.Parameter(whole[..., 100:156, 100:156])
+    for codes in model.shared_image_embedding, model.prompt_encoder.shared_embedding:
+        codes.positional_embedding = codes.positional_embedding * SIDE / 1024
+    return model
 
 
 @pytest.mark.parametrize(

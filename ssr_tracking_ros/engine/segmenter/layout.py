@@ -2,6 +2,9 @@
 
 SIDE = 224
 """Of the crop, in pixels. At this size no attention window needs padding."""
+TRAINED_SIDE = 1024
+"""The crop gets the position codes of the middle of an image of this size, the one that SAM 2.1 was trained on. Those
+of a whole image, squeezed into the crop, give far worse masks."""
 GRID = SIDE // 16
 MASK_SIDE = SIDE // 4
 CELLS = GRID * GRID

@@ -16,7 +16,7 @@ from ..networks.settings import NetworkSettings
 from ..networks.store import Export, find
 from .layout import CELLS, GRID, MAX_RECENT, MEMORY_LAYERS, MEMORY_TOKENS, SIDE, WIDTH
 
-EXPORT = Export("sam2.1-hiera-tiny", 1, f"{__package__}.exporter")
+EXPORT = Export(f"sam2.1-hiera-tiny-{SIDE}", 1, f"{__package__}.exporter")
 _CLICK, _CORNERS, _PADDING = [1], [2, 3], [-1]
 _LOADING = threading.Lock()
 

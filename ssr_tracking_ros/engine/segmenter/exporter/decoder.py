@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 import onnx
 
-from ..layout import CELLS, GRID, MASK_SIDE, SIDE, WIDTH
+from ..layout import CELLS, GRID, MASK_SIDE, SIDE, TRAINED_SIDE, WIDTH
 from .encoder import z_order
 from .graph import Affine, Graph, Tensor
 from .weights import Weights
@@ -21,8 +21,8 @@ def decoder_graph(weights: Weights, graph: Graph) -> bytes:
     prompts = graph.stack([learnt, _prompts(weights / "prompt_encoder", graph)])
     unmasked = weights["no_memory_embedding"][0] + weights["prompt_encoder.no_mask_embed.weight"]
     cells = graph.input("coarse", CELLS, WIDTH) + unmasked
-    centres = (np.indices((GRID, GRID))[::-1].reshape(2, -1).T + 0.5) / GRID
-    angles = (2 * centres - 1) @ weights["shared_image_embedding.positional_embedding"] * 2 * np.pi
+    centres = (np.indices((GRID, GRID))[::-1].reshape(2, -1).T + 0.5) * SIDE / GRID
+    angles = (centres - SIDE / 2) @ _frequencies(weights / "shared_image_embedding")
     tokens, cells = _two_way(own / "transformer", prompts, cells, np.hstack([np.sin(angles), np.cos(angles)]))
 
     middle = _doubled(own / "upscale_conv1", cells) + graph.input("middle", CELLS, WIDTH)
@@ -40,10 +40,15 @@ def decoder_graph(weights: Weights, graph: Graph) -> bytes:
 
 def _prompts(weights: Weights, graph: Graph) -> Tensor:
     points, labels = graph.input("points", "count", 2), graph.input("labels", "count", kind=onnx.TensorProto.INT64)
-    angles = (points * (2 / SIDE) + -1.0).op("MatMul", 2 * np.pi * weights["shared_embedding.positional_embedding"])
+    angles = (points + -SIDE / 2).op("MatMul", _frequencies(weights / "shared_embedding"))
     kinds = graph.constant(np.vstack([weights["point_embed.weight"], weights["not_a_point_embed.weight"]]))
     placed = graph.constant([[1.0]] * 4 + [[0.0]])
     return angles.op("Sin").op("Concat", angles.op("Cos"), axis=1) * placed.take(labels) + kinds.take(labels)
+
+
+def _frequencies(weights: Weights) -> np.ndarray:
+    """In radians for each pixel from the middle."""
+    return weights["positional_embedding"] * 4 * np.pi / TRAINED_SIDE
 
 
 def _two_way(weights: Weights, prompts: Tensor, cells: Tensor, places: np.ndarray) -> tuple[Tensor, Tensor]:

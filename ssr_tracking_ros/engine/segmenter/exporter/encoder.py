@@ -9,7 +9,7 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-from ..layout import CELLS, GRID, MASK_SIDE, SIDE
+from ..layout import CELLS, GRID, MASK_SIDE, SIDE, TRAINED_SIDE
 from .graph import Affine, Graph, Tensor
 from .weights import Weights
 
@@ -56,8 +56,11 @@ def encoder_graph(weights: Weights, graph: Graph) -> bytes:
 
 def _embedded(weights: Weights, patch: Tensor) -> Tensor:
     kernel, bias = weights["patch_embed.projection.weight"][:, ::-1], weights["patch_embed.projection.bias"]
-    background = cv2.resize(weights["pos_embed"][0].transpose(1, 2, 0), (MASK_SIDE,) * 2, None, 0, 0, cv2.INTER_CUBIC)
-    places = background + np.tile(weights["pos_embed_window"][0].transpose(1, 2, 0), (_SQUARES, _SQUARES, 1))
+    whole = cv2.resize(
+        weights["pos_embed"][0].transpose(1, 2, 0), (TRAINED_SIDE // 4,) * 2, None, 0, 0, cv2.INTER_CUBIC
+    )
+    middle = slice((TRAINED_SIDE - SIDE) // 8, (TRAINED_SIDE + SIDE) // 8)
+    places = whole[middle, middle] + np.tile(weights["pos_embed_window"][0].transpose(1, 2, 0), (_SQUARES, _SQUARES, 1))
     order = z_order(_SQUARES, MASK_SIDE)
     x = (patch + -_MEAN).op("Conv", kernel / _DEVIATION, bias, strides=(4, 4), pads=(3,) * 4)
     return x.transpose(0, 2, 3, 1).reshape(len(order), -1).take(order) + places.reshape(len(order), -1)[order]

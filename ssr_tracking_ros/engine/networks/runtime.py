@@ -20,7 +20,8 @@ def _library() -> Any:
         import onnxruntime
     except ModuleNotFoundError as error:
         raise TrackerError(
-            f"this preset needs {error.name}, which is not installed: install it as docs/install.md says, "
+            f"this preset needs {error.name}, which is not installed: beside ROS, run pip install --user --no-deps "
+            'onnxruntime; otherwise pip install ".[segment]" or ".[deep]" in the checkout; '
             "or choose a preset without a network, such as ssr-eco-hc"
         ) from error
     return onnxruntime

@@ -49,7 +49,7 @@ def find(export: Export, weights: str, files: Collection[str] | None = None) -> 
     """With `files`, or all of them, checked. Unless `weights` is a folder, they are exported on first use."""
     source = Path(os.path.expanduser(weights))
     if weights and os.path.isdir(source):
-        return _checked(source / export.name, export, files)
+        return _checked(source if source.name == export.name else source / export.name, export, files)
     if weights and not os.path.isfile(source):
         raise SettingError(
             f"weights names {weights!r}, which is not a file or a folder: give a folder written by ssr-tracking "
@@ -123,15 +123,15 @@ def _checked(folder: Path, export: Export, files: Collection[str] | None) -> Exp
     file = folder / MANIFEST
     try:
         manifest = json.loads(file.read_bytes())
-        version, digests, facts = manifest["version"], manifest["sha256"], manifest["facts"]
-        for name in (files or digests) if version == export.version else ():
-            file = folder / name
-            if digest(file) != digests[name]:
-                raise ValueError
+        if manifest["version"] == export.version:
+            exported, digests = Exported(folder, manifest["facts"]), manifest["sha256"]
+            for name in files or digests:
+                file = folder / name
+                if digest(file) != digests[name]:
+                    raise ValueError
+            return exported
     except OSError as error:
         raise refusal(f"cannot read {file} ({error.strerror})") from error
     except (ValueError, KeyError, TypeError):
         raise refusal(f"{file} is damaged") from None
-    if version != export.version:
-        raise refusal(f"{folder} was exported by another version of this package")
-    return Exported(folder, facts)
+    raise refusal(f"{folder} was exported by another version of this package")

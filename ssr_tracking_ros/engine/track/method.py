@@ -18,6 +18,7 @@ from ..ssr.synthetic import SyntheticVideo
 from ..ssr.training import learn_policy
 from . import tracklets
 from .appearance import Appearance
+from .departure import Departure
 from .outline import Outline
 from .proposing import TrackProposal, propose
 from .record import Anchor, Record
@@ -46,6 +47,7 @@ class SsrMethod:
         anchor = Anchor(appearance.snapshot(), 0.0)
         self._track = Record(appearance, anchor, self.motion, TrackState(settings), known, tiles)
         self._outline = Outline(frame, box, appearance.colours, settings.reshaping)
+        self._departure = Departure(frame, box)
         self._scales_due, self._turning = LEARNING.scales_every, 0.0
 
     def first(self) -> Result:
@@ -106,6 +108,7 @@ class SsrMethod:
         track.anchor, track.history = Anchor(appearance.snapshot(), track.turn), TRACKLETS.first_history
         track.state, track.favourite = TrackState(track.state.settings), None
         motion.restart(own)
+        self._departure.is_over = True
         return replace(self.first(), box=box)
 
     def _note_distractors(
@@ -143,7 +146,11 @@ class SsrMethod:
         if not relit:
             box = self._outline.follow(frame, detection.box, appearance.colours, match.sharpness)
             detection = replace(detection, box=box)
-        appearance.filter.remember(detection)
+        self._departure.is_over |= not found.continues
+        if not self._departure.is_over and (moved := self._departure.follow(frame, detection.box)):
+            detection = appearance.filter.correct(frame, moved)
+        else:
+            appearance.filter.remember(detection)
         if update:
             appearance.filter.learn_target()
         if odds >= GATES.learn:
@@ -159,6 +166,7 @@ class SsrMethod:
     def _coast(self, frame: ImageView, nearby: Detection, weak: Weighed | None) -> ResponseMap | None:
         """Move to the best guess for an unseen target. Returns the context filter's response, if one was learned."""
         motion, response, guess = self.motion, None, self.motion.predicted
+        self._departure.is_over = True
         if self._track.state.mdp is MdpState.CONTEXT:
             context = self._track.appearance.filter.follow_context(self._last, nearby)
             response = _upright(context)

@@ -150,5 +150,29 @@ class Outlining:
     """The sharpness above which the filter is sure of a rigid target."""
 
 
+@dataclass(frozen=True)
+class Departing:
+    side_pixels: int = 40
+    window: int = 7
+    round_trip: float = 1.0
+    """Pixels: of the box's mean side, of the flow's window, and by which a point followed there and back may miss."""
+    reach: float = 2.6
+    inner: float = 0.35
+    """In sides of the box: the patch's width, and the radius in which the target's points start."""
+    frames: int = 25
+    clear: float = 0.8
+    """The points are followed for this long, or until the box has moved this far against its surroundings."""
+    moving: float = 0.08
+    steady: float = 0.3
+    """A point moves once it has gone this far, if it had this share of its speed from the start. One that an
+    occluder drags along starts later."""
+    least_points: int = 4
+    share: float = 0.2
+    scatter: float = 0.5
+    """So many points must move, and agree to within this share of their step."""
+    stuck: float = 0.55
+    """A box that has made less than this share of their step is on the background."""
+
+
 GATES, LEARNING, LOCAL, SEARCH = Gates(), Learning(), LocalSearch(), WideSearch()
-TRACKLETS, ANCHOR, OUTLINE = Linking(), Anchoring(), Outlining()
+TRACKLETS, ANCHOR, OUTLINE, DEPARTURE = Linking(), Anchoring(), Outlining(), Departing()

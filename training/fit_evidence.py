@@ -8,69 +8,29 @@ decides what the tracker meets. WORK_FOLDER keeps the decoded frames and the rou
 
 from __future__ import annotations
 
-import argparse
-import json
-import pickle
-import re
-import zlib
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-import joblib
 import numpy as np
-from events import EVENTS, altered, monochrome
-from footage import Clip, Track, clips, read_tracks
 from recording import Recording, record
 from regression import Choices, fit
+from rounds import FOLDS, Run, fold_of, parse, played, save
 
 from ssr_tracking_ros.engine.presets import DEFAULT_PRESET
-from ssr_tracking_ros.engine.track.evidence import CONTEXT, FITTED, Additive, appearance_cues
+from ssr_tracking_ros.engine.track.evidence import CONTEXT, FITTED, Additive, appearance_cues, appearance_lines
 
-FOLDS, KEPT_ROUNDS, EVERY = 4, 3, 2
+EVERY = 2
 """One frame in `EVERY` is fitted on; neighbours add little."""
 CLEAN, POLLUTED_WEIGHTS = 3, (0.05, 1.0)
 """Once a tracker has learned something else, its cues vouch for that. Such frames would teach the model to ignore
 the very cues that keep the memory clean, so they weigh little in the appearance, and fully only in the context."""
-SHARES = {
-    "nothing": 0.34,
-    "light": 0.08,
-    "lens": 0.03,
-    "occluder": 0.17,
-    "look away": 0.08,
-    "cut": 0.06,
-    "twin": 0.11,
-    "stand-in": 0.13,
-}
-MONOCHROME_EVERY = 5
 UNUSED = (
     "colours",
     *(f"{name} change" for name in ("colour contrast", "known shape", "distractor shape", "texture", "sharpness")),
 )
 """Measured along with others, but the left-out loss is lower without them."""
-SAME_FOOTAGE = {"tld-car": "Suv", "BlurCar1": "BlurCar2", "wakeboard7": "wakeboard5", "ball1": "ball"}
-Run = tuple[str, Recording]
-
-
-def play(tracks: Sequence[Track], preset: str, seed: int, starts: int) -> list[Run]:
-    random, jobs = np.random.default_rng(seed), []
-    for track in tracks:
-        among_people = (track.folder / "tracks.csv").exists()
-        for clip in clips(track, 1 if among_people else starts, seed, (1, 1, 1, 2, 3)):
-            event = random.choice(list(EVENTS), p=[SHARES[name] for name in EVENTS])
-            event = "nothing" if among_people or len(clip.frames) < 60 else event
-            jobs.append(joblib.delayed(_run)(preset, clip, event, tracks[random.integers(len(tracks))]))
-    return [run for run in joblib.Parallel(-1, batch_size=1)(jobs) if run[1]]
-
-
-def _run(preset: str, clip: Clip, event: str, elsewhere: Track) -> tuple[str, Recording | None]:
-    other = np.asarray(elsewhere.images()[0])
-    if elsewhere.folder == clip.track.folder:
-        other = 255 - other[::-1]
-    shots = altered(clip, event, other)
-    return clip.track.folder.name, record(
-        preset, monochrome(shots, clip.seed) if clip.seed % MONOCHROME_EVERY == 0 else shots
-    )
 
 
 class Table:
@@ -88,7 +48,7 @@ class Table:
         weights = 1 / np.array([one.frames.max() + 50 for one in recordings])[run]
         clean, weights = (weights * np.where(polluted, share, 1) for share in POLLUTED_WEIGHTS)
         self.names, self.review = appearance_cues(deep), rows.review
-        self.folds = np.array([zlib.crc32(SAME_FOOTAGE.get(name, name).encode()) % FOLDS for name in names])[run]
+        self.folds = np.array([fold_of(name) for name in names])[run]
         self.looks = Choices(rows.appearance, np.arange(len(run)), rows.labels, clean, np.zeros(len(run)))
         self.context = Choices(
             rows.context, run * 10**4 + rows.frames.astype(int), rows.labels, weights, -rows.distractor
@@ -98,9 +58,8 @@ class Table:
         """The model of those rows, and its log odds for all."""
         first = fit(self.looks[rows], self.names, [name for name in self.names if name not in (*UNUSED, *without)])
         appearance, cues = Additive(self.names, **first), self.context.cues.copy()
-        cues[:, CONTEXT.index("appearance")] = own = appearance(self.looks.cues)
-        returning = CONTEXT.index("appearance on return")
-        cues[:, returning] = own * (cues[:, returning] != 0)
+        own = appearance(self.looks.cues)
+        cues[:, :3].T[:] = appearance_lines(own, cues[:, CONTEXT.index("appearance on return")] != 0)
         cues[:, CONTEXT.index("anchor")] = appearance(self.review) - own
         second = fit(replace(self.context, cues=cues)[rows], CONTEXT, [name for name in CONTEXT if name not in without])
         return {"appearance": first, "context": second}, Additive(CONTEXT, **second)(cues)
@@ -136,38 +95,21 @@ def reliability(choices: Choices, odds: np.ndarray, path: Path | None) -> float:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("work", type=Path)
-    parser.add_argument("suites", type=Path, nargs="+", help="folders of sequences")
+    parser = parse(__doc__)
     parser.add_argument("--preset", default=DEFAULT_PRESET, choices=(DEFAULT_PRESET, "ssr-fusion"))
-    parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--starts", type=int, default=4, help="clips of each sequence in each round")
     parser.add_argument("--plot", type=Path, help="where to draw the reliability plot")
-    parser.add_argument("--ablate", action="store_true", help="print the left-out loss without each cue")
     arguments = parser.parse_args()
-    arguments.work.mkdir(exist_ok=True)
-    tracks, deep = read_tracks(arguments.suites, arguments.work), arguments.preset != DEFAULT_PRESET
-
-    def rounds() -> list[Path]:
-        return sorted(arguments.work.glob(f"{arguments.preset}-*.pickle"))
-
-    for _ in range(max(arguments.rounds, 1)):
-        if arguments.rounds:
-            number = int(rounds()[-1].stem[-3:]) + 1 if rounds() else 0
-            runs = play(tracks, arguments.preset, number, arguments.starts)
-            (arguments.work / f"{arguments.preset}-{number:03}.pickle").write_bytes(pickle.dumps(runs))
-            joblib.externals.loky.get_reusable_executor().shutdown()  # its workers hold the old model
-        runs = [run for path in rounds()[-KEPT_ROUNDS:] for run in pickle.loads(path.read_bytes())]
+    deep = arguments.preset != DEFAULT_PRESET
+    for runs in played(arguments, arguments.preset, partial(record, arguments.preset)):
         table = Table(runs, deep)
         model, odds = table.fit(table.folds >= 0)
-        text = json.dumps(json.loads(FITTED.read_text()) | {"fusion" if deep else "one filter": model}, indent=1)
-        FITTED.write_text(re.sub(r"(?<=[\d\[,\]])\s+(?=[-\d\[\]])", "", text) + "\n")  # a line for each curve
+        save(FITTED, {"fusion" if deep else "one filter": model})
         print(f"{len(runs)} clips, {len(odds)} candidates: loss {table.context.loss(odds)[0]:.4f}", flush=True)
 
     odds = table.held_out()
     loss, error = table.context.loss(odds)[0], reliability(table.context, odds, arguments.plot)
     print(f"on left-out sequences: loss {loss:.4f}, calibration error {error:.3f}", flush=True)
-    for name in sorted({*table.names, *CONTEXT[2:]} - {*UNUSED}) if arguments.ablate else ():
+    for name in sorted({*table.names, *CONTEXT[3:]} - {*UNUSED}) if arguments.ablate else ():
         print(f"without {name:26}{table.context.loss(table.held_out([name]))[0] / loss - 1:+.1%}", flush=True)
 
 

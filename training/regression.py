@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -41,8 +41,21 @@ class Choices:
         return float(weights @ np.log(total / right)), slopes
 
 
-def fit(choices: Choices, names: Sequence[str], used: Sequence[str]) -> dict:
-    """The arguments of an `evidence.Additive`. Each curve is 0 at the target's median value."""
+def direction(name: str) -> int:
+    return 0 if name.startswith(UNSIGNED) else -1 if name.startswith(FALLING) else 1
+
+
+def fit(
+    choices: Choices,
+    names: Sequence[str],
+    used: Sequence[str],
+    sign: Callable[[str], int] = direction,
+    strength: float = 1,
+) -> dict:
+    """The arguments of an `evidence.Additive`. Each curve is 0 at the target's median value.
+
+    A curve only rises or only falls, by its cue's `sign`, unless that is 0. `strength` scales the penalties.
+    """
     columns = {name: choices.cues[:, names.index(name)] for name in used}
     knots = {name: _knots(name, values) for name, values in columns.items()}
     knots = {name: places for name, places in knots.items() if places[-1] - places[0] > 0.01}
@@ -51,6 +64,7 @@ def fit(choices: Choices, names: Sequence[str], used: Sequence[str]) -> dict:
     middle = ramps.mean(0)
     ramps, bends = (ramps - middle).astype(np.float32), np.diff(np.eye(len(owners)), axis=0)[owners[1:] == owners[:-1]]
     penalty = RIDGE * np.diag(~np.char.startswith(owners, "appearance")) + BENDING * bends.T @ bends
+    penalty *= strength
 
     def objective(unknowns: np.ndarray) -> tuple[float, np.ndarray]:
         rises = unknowns[1:]
@@ -59,9 +73,7 @@ def fit(choices: Choices, names: Sequence[str], used: Sequence[str]) -> dict:
             slopes.sum(), slopes.astype(np.float32) @ ramps + penalty @ rises
         ]
 
-    bounds = [
-        (None, None) if n.startswith(UNSIGNED) else (None, 0) if n.startswith(FALLING) else (0, None) for n in owners
-    ]
+    bounds = [(0 if sign(name) > 0 else None, 0 if sign(name) < 0 else None) for name in owners]
     found = minimize(
         objective, np.zeros(len(owners) + 1), jac=True, method="L-BFGS-B", bounds=[(None, None), *bounds]
     ).x

@@ -34,7 +34,7 @@ def advance(targets: Sequence[Target], image: np.ndarray, timestamp: float | Non
     scene = Scene(pixels) if earlier else None
     changes = {previous: scene.since(previous) for previous in earlier if scene}
     for target in targets:
-        target.predict(scene, changes[target.scene] if target.scene else STILL, time)
+        target.predict(pixels, scene, changes[target.scene] if target.scene else STILL, time)
 
     proposed = _for_each(lambda target: target.propose(pixels), targets)
     proposals = {target: made for target, made in proposed.items() if isinstance(made, Proposal)}

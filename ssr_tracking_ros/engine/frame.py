@@ -64,6 +64,12 @@ class ImageView:
         twin.angle = angle
         return twin
 
+    def copied(self) -> ImageView:
+        """With pixels of its own, so that it may be kept."""
+        twin = copy.copy(self)
+        twin._pixels = self._pixels.copy()
+        return twin
+
     def patch(self, region: Box, shape: tuple[int, int], colour: bool = True) -> np.ndarray:
         """`region` resampled to (channels, *shape) float32 planes from 0 to 255; edge pixels repeat."""
         planes: np.ndarray = self.patches(np.array(((*region, self.angle),)), shape, colour)[0]

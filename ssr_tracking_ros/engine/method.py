@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
@@ -49,6 +49,9 @@ class Method(Protocol):
     def first(self) -> Result:
         """The result for the first frame."""
 
+    def receive(self) -> None:
+        """Take in its own late observations, before `motion` predicts the next frame."""
+
     def propose(self, frame: ImageView) -> Proposal:
         """Look for the target, after `motion` has predicted this frame. It changes nothing."""
 
@@ -72,3 +75,8 @@ class Recipe:
     """Whether its methods predict from the camera's motion."""
     box_at: Callable[[np.ndarray, Point], Box] = guess_box
     """The box of what is at a point of a checked image."""
+    start_live: Callable[[ImageView, Box], Method] | None = None
+    """Takes the place of `start` on a camera, where slow work runs on another thread and results need not repeat."""
+
+    def live(self) -> Recipe:
+        return replace(self, start=self.start_live or self.start)

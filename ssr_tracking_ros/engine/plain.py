@@ -36,6 +36,9 @@ class PlainMethod:
     def first(self) -> Result:
         return self._result(self._first, 1.0, True)
 
+    def receive(self) -> None:
+        pass
+
     def propose(self, frame: ImageView) -> _Proposal:
         detection = self._filter.detect(frame, self.motion.box)
         confidence = min(max(0.5 * detection.peak / max(_SURE_SHARE * self._first.peak, 0.05), 0.0), 1.0)

@@ -21,6 +21,9 @@ class RegistrationTuning:
     """Width of the phase correlation's peak, in pixels."""
     coherence: tuple[float, float, float] = 0.15, 0.25, 0.7
     """Peaks below which there is no shift, a step of the zoom is sought, and roll and zoom are measured."""
+    least_shift: float = 0.08
+    outlier_levels: float = 1.5
+    """A shift of more pixels than the first is put to a vote, in which no pixel counts for more than the second."""
     least_contrast: float = 3.0
     inliers: float = 0.4
     """The share of the flow that a roll or zoom must explain."""
@@ -42,6 +45,8 @@ class Picture:
         shift, coherence = _phase_shift(self._phases, previous._phases, self._plane.shape)
         blind, poor, good = TUNING.coherence
         shifted = np.column_stack([np.eye(2), shift]) if coherence >= blind else None
+        if shifted is not None and math.hypot(*shift) > TUNING.least_shift and self._is_still(previous, shifted):
+            return np.eye(2, 3)
         if coherence >= good or min(self._plane.std(), previous._plane.std()) < TUNING.least_contrast:
             return shifted
         fitted = self._fit(previous, np.eye(2, 3) if shifted is None else shifted)
@@ -50,6 +55,15 @@ class Picture:
         if fitted is not None and (shifted is None or abs(cmath.log(scale_of(fitted))) > TUNING.least_turn):
             return fitted
         return shifted
+
+    def _is_still(self, previous: Picture, shifted: np.ndarray) -> bool:
+        """Before a faint background, phase correlation follows whatever moves. Most pixels then vote against it."""
+        moved = cv2.warpAffine(previous._plane, shifted, self._plane.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
+        still, shift = (
+            cv2.sumElems(np.minimum(cv2.absdiff(self._plane, plane), TUNING.outlier_levels))[0]
+            for plane in (previous._plane, moved)
+        )
+        return still < min(shift, TUNING.outlier_levels * self._plane.size / 2)
 
     @functools.cached_property
     def _edges(self) -> np.ndarray:

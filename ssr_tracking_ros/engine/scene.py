@@ -50,6 +50,10 @@ class CameraChange:
     def in_pixels(self, width: int) -> CameraChange:
         return replace(self, shift=self.shift * width)
 
+    def then(self, later: CameraChange) -> CameraChange:
+        """The motion of both."""
+        return CameraChange(later.scale * self.scale, later.scale * self.shift + later.shift)
+
     def apply(self, box: Box) -> Box:
         centre = self.scale * complex(*box.centre) + self.shift
         return Box.around((centre.real, centre.imag), box.scaled(abs(self.scale)).size)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import cv2
@@ -23,6 +24,11 @@ class Silhouette:
 
     def zoomed(self, zoom: float, shape: tuple[int, int]) -> Silhouette:
         return replace(self, region=self.region.zoomed(zoom), shape=shape)
+
+    def among(self, silhouettes: Iterable[Silhouette]) -> Silhouette:
+        return replace(
+            self, rivals=tuple(one for one in silhouettes if one is not self and one.region.overlap(self.region))
+        )
 
     def window(self) -> tuple[np.ndarray, tuple[slice, slice]]:
         """The bool mask of a part of the image that holds all of it, and that part's rows and columns."""

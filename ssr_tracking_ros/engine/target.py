@@ -12,8 +12,9 @@ from .errors import BlankBoxError, ImageError
 from .frame import ImageView, checked_image, has_colour
 from .geometry import Box, checked_box
 from .method import Candidate, Proposal, Recipe
+from .overlay import Overlay
 from .result import ResponseMap, Responses, Result, Status
-from .scene import CameraChange, Scene
+from .scene import STILL, CameraChange, Scene
 from .timing import FrameClock, checked_time
 
 if TYPE_CHECKING:
@@ -55,6 +56,8 @@ class Target:
         self.scene = Scene(pixels) if recipe.follows_camera else None
         """Of the last frame that it saw."""
         self.result = self._method.first()
+        self._overlay = Overlay()
+        self._cleaned: np.ndarray | None = None
 
     @property
     def policy(self) -> Policy | None:
@@ -78,13 +81,17 @@ class Target:
         if self.scene:
             previous, self.scene = self.scene, Scene(pixels)
             self._method.motion.relight(self.scene.since(previous))
+        self._cleaned = self._overlay.remove(pixels, checked, STILL) if self.scene else None
         frame, self._clock.time = self._view(pixels), checked_time(timestamp)
-        self.result = _zoomed(self._method.correct(frame, checked.zoomed(1 / frame.zoom)), frame.zoom)
+        self.result = _zoomed(self._method.correct(frame, checked.zoomed(1 / frame.zoom)), frame.zoom, pixels)
         return self.result
 
-    def predict(self, scene: Scene | None, change: CameraChange, time: float | None) -> None:
+    def predict(self, pixels: np.ndarray, scene: Scene | None, change: CameraChange, time: float | None) -> None:
+        self._method.receive()
         self.scene, gap = self.scene and scene, self._clock.tick(time)
         self._method.motion.predict(change.in_pixels(self._shape[1]), gap, self._clock.period)
+        if self.scene:
+            self._cleaned = self._overlay.remove(pixels, self.result.box, change.in_pixels(pixels.shape[1]))
 
     def propose(self, pixels: np.ndarray) -> Proposal:
         return self._method.propose(self._view(pixels))
@@ -95,14 +102,15 @@ class Target:
         if self._clock.period and Status.LOST not in (self.result.status, result.status):
             x, y = (self._method.motion.image_velocity / self._clock.period).tolist()
             result = replace(result, velocity=(x, y))
-        self.result = _zoomed(result, frame.zoom)
+        self.result = _zoomed(result, frame.zoom, pixels)
         return self.result
 
     def _view(self, pixels: np.ndarray) -> ImageView:
+        pixels = pixels if self._cleaned is None else self._cleaned
         return ImageView(pixels, self._shape, self._colour, self._method.motion.gains)
 
 
-def _zoomed(result: Result, zoom: float) -> Result:
+def _zoomed(result: Result, zoom: float, pixels: np.ndarray) -> Result:
     """From the first image's pixels to this one's."""
     if zoom == 1:
         return result
@@ -110,6 +118,7 @@ def _zoomed(result: Result, zoom: float) -> Result:
     return replace(
         result,
         box=result.box.zoomed(zoom),
+        silhouette=result.silhouette and result.silhouette.zoomed(zoom, (pixels.shape[0], pixels.shape[1])),
         velocity=velocity and (velocity[0] * zoom, velocity[1] * zoom),
         responses=Responses(
             ResponseMap(target.values, target.region.zoomed(zoom)),

@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -183,7 +183,7 @@ class TrackSet:
     def refresh(self) -> list[Report]:
         """The reports for the present frame, after the starts and corrections since."""
         self._take_observations(self._index, self._index)
-        return self._reports()
+        return _apart([self._reports()])[0]
 
     def _slot(self, target_id: str) -> _Slot:
         if target_id not in self._slots:
@@ -205,7 +205,8 @@ class TrackSet:
             start, slot.starting, slot.waiting = slot.waiting, slot.waiting, None
         try:
             if start and slot in list(self._slots.values()):
-                self._catch_up(slot, Follower(slot.id, self.recipe, start))
+                recipe = self.recipe if self._pace is _OFFLINE else self.recipe.live()
+                self._catch_up(slot, Follower(slot.id, recipe, start))
         except Exception as error:
             with self._lock:
                 slot.starting = slot.correction = None
@@ -275,7 +276,20 @@ def advance_together(frames: Sequence[tuple[TrackSet, Capture]], image: np.ndarr
                 follower.record(capture, outcome)
     for tracks, _ in frames:
         tracks._shape = image.shape
-    return [tracks._reports() for tracks, _ in frames]
+    return _apart([tracks._reports() for tracks, _ in frames])
+
+
+def _apart(groups: list[list[Report]]) -> list[list[Report]]:
+    """The reports of one image, with no pixel in two masks."""
+    masked = [report.result.silhouette for reports in groups for report in reports if report.result.silhouette]
+    if len(masked) < 2:
+        return groups
+
+    def parted(report: Report) -> Report:
+        own = report.result.silhouette
+        return report._replace(result=replace(report.result, silhouette=own.among(masked))) if own else report
+
+    return [[parted(report) for report in reports] for reports in groups]
 
 
 def _advance_survivors(

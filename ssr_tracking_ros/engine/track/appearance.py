@@ -21,7 +21,7 @@ from .tuning import ANCHOR, LEARNING
 _COLOURS, _PEAK = slice(len(COLOUR)), len(COLOUR + SHAPE)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Match:
     detection: Detection
     cues: np.ndarray

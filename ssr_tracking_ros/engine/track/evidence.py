@@ -9,7 +9,7 @@ import functools
 import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,6 +22,7 @@ COLOUR = "colours", "colour contrast"
 CONTEXT = (
     "appearance",
     "appearance on return",
+    "appearance when poor",
     "history",
     "anchor",
     "distance",
@@ -31,6 +32,12 @@ CONTEXT = (
     "slowing",
     "lead",
 )
+
+
+def appearance_lines(evidence: Any, returning: Any) -> tuple[Any, Any, Any]:
+    """The first three of `CONTEXT`, for one candidate or many. Good looks say little of a track that goes on, which
+    may have learned an occluder; poor ones say much."""
+    return evidence, evidence * returning, evidence * (evidence < 0) * (1 - returning)
 
 
 def appearance_cues(deep: bool) -> tuple[str, ...]:
@@ -78,8 +85,9 @@ class Evidence(NamedTuple):
     def parts(self, looks: np.ndarray, context: np.ndarray) -> dict[str, float]:
         """Each cue's log odds, with the appearance split into its own, and a measure's change counted with it."""
         parts = self.context.parts(context)
-        weight = self.context.slope("appearance") + bool(context[1]) * self.context.slope("appearance on return")
-        parts["prior"] += parts.pop("appearance") + parts.pop("appearance on return") - weight * float(context[0])
+        lines = zip(CONTEXT[:3], (True, context[1], context[2]))
+        weight = sum(self.context.slope(name) for name, counts in lines if counts)
+        parts["prior"] += sum(parts.pop(name) for name in CONTEXT[:3]) - weight * float(context[0])
         for name, part in self.appearance.parts(looks).items():
             parts[name.removesuffix(" change")] = parts.get(name.removesuffix(" change"), 0.0) + weight * part
         return parts

@@ -57,6 +57,41 @@ class SsrMethod:
             self._last.box, Status.TRACKING, MdpState.TARGET, 1.0, Responses(_upright(self._last)), None, angle
         )
 
+    @property
+    def doubt(self) -> int:
+        """Frames since it was TRACKING."""
+        return self._track.state.doubt
+
+    @property
+    def support(self) -> float:
+        return self._track.support
+
+    @support.setter
+    def support(self, odds: float) -> None:
+        self._track.support = odds
+
+    def receive(self) -> None:
+        pass
+
+    def observe(self, frame: ImageView, box: Box, since: Box) -> None:
+        """The target was probably in `box` of an earlier frame, and should have reached `since` by the last.
+
+        The anchor does not learn it, so that the track can return to what it knew.
+        """
+        track = self._track
+        frame = frame.turned(track.view_angle(track.turn))
+        match = track.appearance.match(frame, track.appearance.filter.correct(frame, box), self.motion.relit)
+        track.appearance.learn(match)
+        if track.state.doubt > SEARCH.turn_length:  # it then reviews every frame
+            track.anchor = replace(track.anchor, age=max(track.anchor.age, ANCHOR.lifetime))
+        self._last = replace(match.detection, box=since)
+        self._outline = Outline(frame, box, track.appearance.colours, track.state.settings.reshaping)
+        track.tracklets = [one for one in track.tracklets if one.box.overlap(since) < SEARCH.same]
+        track.state, track.favourite, track.history = TrackState(track.state.settings), None, max(track.history, 0.0)
+        self._departure.is_over = True
+        self.motion.resume(since)
+        self.motion.confirm()
+
     def propose(self, frame: ImageView) -> TrackProposal:
         return propose(self._track, frame)
 

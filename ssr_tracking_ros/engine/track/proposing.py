@@ -16,7 +16,7 @@ from .search import Searcher
 from .tiles import Tiles
 from .tracklets import Tracklet
 from .tuning import GATES, LOCAL, SEARCH
-from .weighing import Weighed, weigh
+from .weighing import Weighed, Weigher
 
 
 @dataclass(frozen=True)
@@ -35,9 +35,10 @@ def propose(track: Record, frame: ImageView) -> TrackProposal:
     near = searcher.around(motion.predicted, LOCAL.peaks)
     matches = near + searcher.again(near[0], None if track.state.unseen else motion.camera.apply(motion.box))
     known = [one.predicted(motion.camera) for one in track.tracklets]
-    candidates = weigh(track, frame.shape, matches, known)
+    weigher = Weigher(track, frame.shape, known)
+    winner = weigher.add(matches)
 
-    best = max((one.odds for one in candidates), default=-math.inf)
+    best = winner.odds if winner else -math.inf
     looks, waiting = divmod(track.frames + 1, 1 if best < 0 else SEARCH.every[best > GATES.sure])
     if track.state.settings.search_tiles and not waiting:
         if track.anchor.is_behind and looks // SEARCH.turn_length % 2:
@@ -50,17 +51,13 @@ def propose(track: Record, frame: ImageView) -> TrackProposal:
             further += swept
         if searcher.appearance is not track.appearance:
             further = [track.appearance.review(match, motion.relit) for match in further]
-        if further:
-            matches += further
-            candidates = weigh(track, frame.shape, matches, known)
-    winner = max(candidates, key=lambda one: one.odds, default=None)
+        winner = weigher.add(further)
     interrupted = track.state.doubt > SEARCH.turn_length or not motion.camera.known
     if winner and interrupted and winner.odds > (GATES.train if motion.camera.known else -math.inf):
         searcher = Searcher(frame.turned(winner.match.detection.angle), track.appearance, motion.relit)
         resized = (searcher.closely(winner.match.box.scaled(size)) for size in SEARCH.other_sizes)
-        matches += [match for match in resized if match.evidence > SEARCH.resizing]
-        candidates = weigh(track, frame.shape, matches, known)
-    return TrackProposal(candidates, near[0].detection, known, tiles)
+        weigher.add([match for match in resized if match.evidence > SEARCH.resizing])
+    return TrackProposal(weigher.candidates, near[0].detection, known, tiles)
 
 
 def _revisit(track: Record, searcher: Searcher, known: Sequence[Tracklet], count: int) -> list[Match]:

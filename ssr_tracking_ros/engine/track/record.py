@@ -51,6 +51,8 @@ class Record:
     favourite: tuple[Box, float] | None = None
     """While in doubt: the last frame's likeliest candidate, and its `Weighed.lead`."""
     frames: int = 0
+    support: float = 0.0
+    """Log odds that the segmenter adds to a candidate which continues the track."""
 
     def view_angle(self, turn: float) -> float:
         """A slight turn is left to the filter, since a target that deforms seems to turn a little."""

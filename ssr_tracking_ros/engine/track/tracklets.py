@@ -95,4 +95,7 @@ def updated(tracklets: Sequence[Tracklet], others: Sequence[Match], beside: Sequ
             history = blend(TRACKLETS.no_history, match.evidence)
             kept.append(Tracklet(match.box, history, match.evidence if beside[index] else None))
     kept = [one for one in kept if one.stale <= TRACKLETS.longest_stale and one.history > TRACKLETS.least_history]
+    # A second tracklet on a distractor would take its matches, and forget whose they are.
+    places = [one.box for one in kept if one.is_distractor and not one.stale]
+    kept = [one for one in kept if one.is_distractor or all(distance(one.box, box) > TRACKLETS.reach for box in places)]
     return sorted(kept, key=lambda one: 0.05 * one.stale - one.history)[: TRACKLETS.most]

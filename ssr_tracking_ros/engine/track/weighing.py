@@ -11,6 +11,7 @@ import numpy as np
 from ..geometry import distance
 from ..method import Candidate
 from .appearance import Match
+from .evidence import appearance_lines
 from .record import Record
 from .search import distinct
 from .tracklets import Tracklet, link
@@ -37,41 +38,62 @@ class Weighed(Candidate):
     """Log odds that it is the target, against none of the candidates being it."""
 
 
-def weigh(track: Record, shape: tuple[int, int], matches: Sequence[Match], known: Sequence[Tracklet]) -> list[Weighed]:
-    """A candidate for each object among the matches, in an image of that shape."""
-    motion, anchor = track.motion, track.anchor
-    matches = distinct(match for match in matches if match.box.share_in_view(shape) >= GATES.in_view)
-    away = [distance(match.box, motion.predicted) for match in matches]
-    links, candidates = link(known, matches), []
-    for index, match in enumerate(matches):
-        review = anchor.appearance.review(match, motion.relit) if anchor.is_due else match
-        continues = away[index] == min(away) and away[index] < LOCAL.continues + min(motion.spread, 1.0)
-        linked = links.get(index)
+class Weigher:
+    """For one track in one frame. The anchor reviews a match once, however often it is weighed with new ones."""
+
+    def __init__(self, track: Record, shape: tuple[int, int], known: Sequence[Tracklet]) -> None:
+        self._track, self._shape, self._known = track, shape, known
+        self._matches: list[Match] = []
+        self._reviews: dict[Match, Match] = {}
+        self.candidates: list[Weighed] = []
+        """One for each object among the matches so far."""
+
+    def add(self, found: Sequence[Match]) -> Weighed | None:
+        """Returns the likeliest candidate."""
+        if found := [match for match in found if match.box.share_in_view(self._shape) >= GATES.in_view]:
+            self._matches += found
+            matches = distinct(self._matches)
+            away, links = (
+                [distance(match.box, self._track.motion.predicted) for match in matches],
+                link(self._known, matches),
+            )
+            self.candidates = [
+                self._weigh(match, matches, away[index], away[index] == min(away), links.get(index))
+                for index, match in enumerate(matches)
+            ]
+        return max(self.candidates, key=lambda one: one.odds, default=None)
+
+    def _review(self, match: Match) -> Match:
+        anchor = self._track.anchor
+        if anchor.is_due and match not in self._reviews:
+            self._reviews[match] = anchor.appearance.review(match, self._track.motion.relit)
+        return self._reviews.get(match, match)
+
+    def _weigh(
+        self, match: Match, matches: Sequence[Match], away: float, nearest: bool, linked: Tracklet | None
+    ) -> Weighed:
+        track, motion, review = self._track, self._track.motion, self._review(match)
         distractor = linked.odds_for(match, motion.predicted, motion.spread) if linked else 0.0
-        merged = bool(linked and linked.merges_with(match) and away[index] < LOCAL.continues)
-        continues = continues and distractor < GATES.contested
+        merged = bool(linked and linked.merges_with(match) and away < LOCAL.continues)
+        continues = nearest and away < LOCAL.continues + min(motion.spread, 1.0) and distractor < GATES.contested
         history = track.history if continues else linked.history if linked else TRACKLETS.no_history
-        lead = _lead(track, match, matches, known) if track.state.doubt else 0.0
+        lead = _lead(track, match, matches, self._known) if track.state.doubt else 0.0
         context = np.array(
             (
-                match.evidence,
-                match.evidence * (track.state.doubt > 0 or not continues),
+                *appearance_lines(match.evidence, track.state.doubt > 0 or not continues),
                 history,
                 review.evidence - match.evidence,
-                math.log1p(away[index] / motion.spread),
+                math.log1p(away / motion.spread),
                 math.log1p(track.state.doubt),
                 abs(math.log(match.box.area / motion.predicted.area)) / 2,
-                match.box.share_in_view(shape),
+                match.box.share_in_view(self._shape),
                 motion.slowing if continues else 0.0,
                 lead,
             )
         )
-        odds = float(track.appearance.evidence.context(context)) - distractor
+        odds = float(track.appearance.evidence.context(context)) - distractor + track.support * continues
         box, margin = match.box.enclosing(match.detection.angle), odds - GATES.follow * continues
-        candidates.append(
-            Weighed(box, margin, match, review, continues, merged, history, lead, context, distractor, odds)
-        )
-    return candidates
+        return Weighed(box, margin, match, review, continues, merged, history, lead, context, distractor, odds)
 
 
 def _lead(track: Record, match: Match, matches: Sequence[Match], known: Sequence[Tracklet]) -> float:

@@ -70,6 +70,9 @@ class WmilMethod:
     def first(self) -> Result:
         return self._first
 
+    def receive(self) -> None:
+        pass
+
     def propose(self, frame: ImageView) -> _Proposal:
         found = self._model.look(frame, self.motion.box)
         needed = max(_LEAST_PEAK, _LEAST_SHARE * self._level)

@@ -110,7 +110,7 @@ class InstallPrefix(Command):
 
 setup(
     packages=find_packages(include=[NAME + "*"]),
-    package_data={NAME + ".engine.track": ["evidence.json"], NAME + ".page": ["static/*"]},
+    package_data={"": ["*.json"], NAME + ".page": ["static/*"]},
     package_dir={"": "."},  # makes an editable install a plain .pth entry
     options={"build": {"build_base": str(Path(SCRATCH.name, "setuptools"))}},
     distclass=BinaryDistribution,

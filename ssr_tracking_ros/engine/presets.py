@@ -20,8 +20,11 @@ from .filters.interface import Filter
 from .filters.settings import FilterSettings, PlainSettings
 from .frame import ImageView
 from .geometry import Box
+from .masks.method import SegmentMethod
+from .masks.tuning import SegmentSettings
 from .method import Method, Recipe
 from .plain import PlainMethod
+from .segmenter.network import load_network
 from .settings import Validated, unknown_name
 from .track.method import SsrMethod
 from .track.settings import SsrSettings
@@ -93,6 +96,7 @@ _PUBLISHED_ECO_HC = PlainSettings(
     min_patch_side=150, max_patch_side=200, label_width=1 / 16, learning_rate=0.009, edge_penalty=0.01
 )
 _FAST: dict[str, Any] = {"label_width": 0.12, "solver_iterations": 2, "update_gain": 0.03}
+_SMALL: dict[str, Any] = dict(_FAST, min_patch_side=120, max_patch_side=144)
 _SRDCF: dict[str, Any] = {"min_patch_side": 148, "max_patch_side": 196, "solver_iterations": 4}
 _DEEP = {"edge_penalty": 0.012}
 _CCOT: dict[str, Any] = dict(_DEEP, search_factor=5.0, min_patch_side=224, max_patch_side=256, learning_rate=0.0075)
@@ -109,7 +113,8 @@ keeps the background out of its wide receptive fields."""
 
 DEFAULT_PRESET = "ssr-eco-hc"
 _FILTER_PRESETS: dict[str, tuple[FilterSettings, Callable[[Any], FilterMaker]]] = {
-    DEFAULT_PRESET: (SsrSettings(**_FAST, min_patch_side=120, max_patch_side=144), _robust_eco_hc),
+    DEFAULT_PRESET: (SsrSettings(**_SMALL), _robust_eco_hc),
+    "ssr-segment": (SegmentSettings(**_SMALL), _robust_eco_hc),
     "ssr-fusion": (DeepSsrSettings(**_FAST), _fusion),
     "ssr-dcf": (SsrSettings(**_SRDCF, update_gain=0.03), _srdcf),
     "ssr-ccot": (DeepSsrSettings(**_CCOT, update_gain=0.025), _ccot),
@@ -136,6 +141,8 @@ def load_preset(name: str = DEFAULT_PRESET, /, **overrides: object) -> Recipe:
     """What starts a preset's targets, with its weights loaded, so that a first frame is as fast as any."""
     settings = preset_settings(name, **overrides)
     recipe = Recipe(settings, _starter(name, settings), follows_camera=isinstance(settings, SsrSettings))
+    if isinstance(settings, SegmentSettings):
+        recipe = _with_segmenter(recipe, settings)
     if name not in _warmed_up:
         _warm_up(Tracker(recipe))
         _warmed_up.add(name)
@@ -160,6 +167,19 @@ def _starter(preset: str, settings: Any) -> Callable[[ImageView, Box], Method]:
     if isinstance(settings, SsrSettings):
         return lambda frame, box: SsrMethod(frame, box, make(frame, box), settings)
     return lambda frame, box: PlainMethod(frame, box, make(frame, box), settings.update_interval)
+
+
+def _with_segmenter(recipe: Recipe, settings: SegmentSettings) -> Recipe:
+    network, start_filter = load_network(settings), recipe.start
+
+    def start(frame: ImageView, box: Box, lag: int | None) -> Method:
+        track = start_filter(frame, box)
+        assert isinstance(track, SsrMethod)
+        return SegmentMethod(frame, box, track, network, settings.segment_interval, lag)
+
+    return replace(
+        recipe, start=functools.partial(start, lag=settings.segment_lag), start_live=functools.partial(start, lag=None)
+    )
 
 
 def _warm_up(tracker: Tracker) -> None:

@@ -91,7 +91,8 @@ def test_without_the_target_it_is_lost_and_learns_nothing(tracker, hidden):
     results = follow(tracker, [view()] * 32 if hidden == "removed" else noise)
     assert results[-1].status is Status.LOST
     assert not any(result.status is Status.TRACKING or result.mdp_state is MdpState.TARGET for result in results)
-    assert results[-1].box.size == pytest.approx(last.box.size)
+    assert results[-1].box.size == pytest.approx(results[5].box.size)
+    assert results[-1].box.size == pytest.approx(last.box.size, rel=0.05)  # a mask has a say in the last
 
 
 def test_a_target_that_leaves_the_image_is_lost(tracker):

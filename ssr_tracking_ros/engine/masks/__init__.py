@@ -1,0 +1,1 @@
+"""The filter and the segmenter together: when a mask is asked for, and how far it is believed."""

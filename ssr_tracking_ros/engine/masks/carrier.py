@@ -1,0 +1,52 @@
+"""A mask between runs of the segmenter: moved with the filter's box, and bent by optical flow."""
+
+from __future__ import annotations
+
+import copy
+
+import cv2
+import numpy as np
+
+from ..frame import ImageView
+from ..geometry import Box
+from .segments import EMPTY, Segment, box_of
+from .tuning import CROP
+
+_PIXELS = np.dstack(np.meshgrid(*[np.arange(CROP.grid, dtype=np.float32)] * 2))
+
+
+class Carrier:
+    def __init__(self, segment: Segment) -> None:
+        self._first_odds, self._first_patch = segment.odds, _grey(segment.crop.frame, segment.crop.region)
+        self._lead = np.subtract(segment.crop.region.centre, segment.box.centre) / segment.crop.region.width
+        self.odds, self.region, self.box = segment.odds, segment.crop.region, segment.box
+        self._flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
+        self._flow.setFinestScale(0)
+
+    def snapshot(self) -> Carrier:
+        return copy.copy(self)
+
+    def place(self, centre: tuple[float, float], zoom: float = 1.0) -> None:
+        """Move the mask as it is, so that its box has that centre."""
+        self.box, side = Box.around(centre, self.box.scaled(zoom).size), self.region.width * zoom
+        self.region = Box.around(centre + self._lead * side, (side, side))
+        self.odds = self._first_odds
+
+    def bend(self, frame: ImageView) -> None:
+        """Follow each pixel from the mask's own frame into this one."""
+        flow = self._flow.calc(_grey(frame, self.region), self._first_patch, np.empty(0, np.float32))
+        odds = cv2.remap(self._first_odds, _PIXELS + flow, None, cv2.INTER_LINEAR, borderValue=EMPTY)
+        if box := box_of(odds, self.region):
+            self.odds, self.box = odds, box
+
+    def overlap(self, segment: Segment) -> float:
+        """With another mask of the present frame."""
+        x, y, side, _ = segment.crop.within(self.region, CROP.grid)
+        scale = side / CROP.grid
+        matrix = np.array([[scale, 0, x + (scale - 1) / 2], [0, scale, y + (scale - 1) / 2]])
+        own, other = cv2.warpAffine(self.odds, matrix, self.odds.shape, borderValue=EMPTY) > 0, segment.odds > 0
+        return np.count_nonzero(own & other) / np.count_nonzero(own | other)
+
+
+def _grey(frame: ImageView, region: Box) -> np.ndarray:
+    return frame.patch(region, (CROP.grid, CROP.grid)).mean(0).astype(np.uint8)

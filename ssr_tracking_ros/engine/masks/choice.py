@@ -1,0 +1,56 @@
+"""From a verdict to what is done with a mask."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ..geometry import Box, Point
+from ..method import SAME_OBJECT
+from .runs import Run
+from .tuning import MASK_GATES
+from .verdict import Verdict
+
+
+class Choice(NamedTuple):
+    shown: bool
+    remembered: bool
+    weight: float
+    """Of the mask's box in the reported box, against the filter's."""
+    support: float
+    """Log odds for the filter's candidates at that place, until the next mask."""
+    lead: Box | None
+    """Where the filter should have been."""
+
+
+def choose(run: Run, verdict: Verdict, size: Point, last_weight: float, at_edge: bool) -> Choice:
+    """`size` is that of the filter's own box. A mask `at_edge` of the image may be a part of the target."""
+    gates, subject, box = MASK_GATES, run.subject, verdict.box
+    crowding = max((box.overlap(other) for other in run.taken), default=0.0)
+    shown = crowding <= SAME_OBJECT and (verdict.mask > gates.show or box.overlap(subject.box) > SAME_OBJECT)
+    surplus = verdict.mask - gates.per_doubt * math.log1p(subject.doubt)
+    is_whole = box.area > gates.whole * subject.box.area or verdict.better > 0
+    remembered = surplus > gates.remember and crowding < gates.neighbour and is_whole
+
+    weight = _chance(verdict.better) * min(2 * _chance(verdict.mask), 1.0)
+    weight = shown * (weight if subject.doubt else (weight + last_weight) / 2)
+    own = Box.around(subject.box.centre, size)
+    moved = _towards(own, box, 0.0 if at_edge and box.area < own.area else weight)
+    astray = own.overlap(moved) < gates.astray and (verdict.filter < 0 or weight > gates.outweighs)
+    leads = shown and surplus > gates.lead and (astray or subject.odds < gates.unseen or not run.is_track)
+    support = max(surplus - 1, 0.0) if leads else verdict.filter - subject.odds
+    return Choice(shown, remembered, weight, float(np.clip(support, *gates.support)), moved if leads else None)
+
+
+def _towards(own: Box, seen: Box, weight: float) -> Box:
+    """The filter's box, brought to a mask's. A mask shows only what is in view, so the box shrinks slowly, and is
+    centred on the mask only as far as that is believed to be the whole target."""
+    own = own.scaled(float(np.clip((seen.area / own.area) ** (weight / 2), *MASK_GATES.resizing)))
+    slack = (1 - weight) * np.maximum(np.subtract(own.size, seen.size), 0) / 2
+    return Box.around(np.clip(own.centre, seen.centre - slack, seen.centre + slack), own.size)
+
+
+def _chance(odds: float) -> float:
+    return 1 / (1 + math.exp(-odds))

@@ -1,0 +1,174 @@
+"""One `ssr-segment` track. The filter runs on every frame; a mask is a late observation that may back it, doubt it
+or lead it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from ..frame import ImageView
+from ..geometry import Box
+from ..method import SAME_OBJECT, Candidate
+from ..result import MdpState, Result, Status
+from ..segmenter.network import Network
+from ..silhouette import Silhouette
+from ..track.method import SsrMethod
+from ..track.proposing import TrackProposal
+from ..track.weighing import Weighed
+from .carrier import Carrier
+from .choice import choose
+from .runs import Run, submit
+from .segments import Crop, Segment, Segmenter
+from .tuning import CROP, MASK_GATES, SCHEDULE
+from .verdict import MaskRecord, Subject, Verdict
+
+_NO_CANDIDATE = -6.0
+"""The filter's log odds where it has none."""
+
+
+class SegmentMethod:
+    def __init__(
+        self, frame: ImageView, box: Box, track: SsrMethod, network: Network, interval: int, lag: int | None
+    ) -> None:
+        """Without a `lag`, masks are made on another thread, and taken when they are ready."""
+        self._track, self._segmenter, self._interval, self._lag = track, Segmenter(network), interval, lag
+        self.motion, self.policy, self._shape = track.motion, track.policy, frame.shape
+        self._run: Run | None = None
+        self._accepted: Segment | None = None
+        """For the next run to remember."""
+        self._record: MaskRecord | None = None
+        self._carrier: Carrier | None = None
+        """Both are None for as long as no box has held a mask."""
+        self._box, self._waited, self._requests, self._steady = box, 0.0, 0, False
+        """The filter's last box; frames since the last request; and whether the last mask was as expected."""
+        self._bends, self._weight = True, 0.0
+        """Whether the mask is followed by itself, or only put on the filter's box; and the weight of its box."""
+        if first := self._segmenter.prompt(Crop.around(frame, box, CROP.sides), box, afresh=True):
+            self._record, self._carrier = MaskRecord(first, box), Carrier(first)
+
+    def first(self) -> Result:
+        return self._with_mask(self._track.first())
+
+    def receive(self) -> None:
+        if not (run := self._run) or not run.is_ready:
+            return
+        self._run, segment = None, run.answer.result()
+        if segment and segment.prompted:
+            self._record = MaskRecord(segment, run.subject.box)
+            self._show(run, segment)
+        elif segment and self._record:
+            continuity = run.before.overlap(segment) if run.before else 0.0
+            self._take(run, segment, self._record.weigh(segment, run.subject, continuity))
+            self._steady = continuity > SCHEDULE.steady
+        elif run.is_track:
+            self._leave_to_filter()
+
+    def propose(self, frame: ImageView) -> TrackProposal:
+        return self._track.propose(frame)
+
+    def commit(
+        self, frame: ImageView, proposal: TrackProposal, chosen: Candidate | None, taken: Sequence[Box]
+    ) -> Result:
+        own = self._track.commit(frame, proposal, chosen, taken)
+        found = next((one for one in proposal.candidates if one is chosen), None)
+        if found and not found.continues:  # a re-detection: earlier masks are of another place, and a new one is due
+            self._leave_to_filter()
+            self._drop_run()
+        step, result = self._carry(frame), own
+        if self._weight and self._record and self._carrier and own.status is not Status.LOST:
+            box = self._record.as_drawn(self._carrier.box)
+            if all(box.overlap(other) <= SAME_OBJECT for other in taken):
+                result = replace(own, box=Box(*(own.box + self._weight * np.subtract(box, own.box)).tolist()))
+        self._waited += 1
+        if self._run:
+            self._run.follow(self.motion.camera, step)
+        elif self._is_due(own):
+            subject, is_track = self._subject(proposal, found, own.box)
+            others = [one.box for one in proposal.tracklets if one.is_distractor and one.stale <= SCHEDULE.fresh]
+            others = [*taken, *(box for box in others if not found or box.overlap(own.box) < SAME_OBJECT)]
+            self._request(frame, subject, is_track, result.box if found else subject.box, others)
+        return self._with_mask(result)
+
+    def correct(self, frame: ImageView, box: Box) -> Result:
+        result = self._track.correct(frame, box)
+        self._leave_to_filter()
+        self._drop_run()
+        self._box, shared = self.motion.box, 0.0
+        if self._record and self._carrier:
+            shared = self._record.as_drawn(self._carrier.box).overlap(box)
+            self._carrier.place(box.centre)
+        if shared < MASK_GATES.same:
+            job = partial(self._segmenter.prompt, Crop.around(frame, box, CROP.sides), box, shared < SAME_OBJECT)
+            self._run, self._accepted = Run(submit(job, self._lag), self._lag, Subject(box, 0.0, 0)), None
+        return self._with_mask(result)
+
+    def _take(self, run: Run, segment: Segment, verdict: Verdict) -> None:
+        at_edge = segment.box.scaled(1.05).share_in_view(self._shape) < 0.999
+        choice = choose(run, verdict, self.motion.box.size, self._weight, at_edge)
+        if not run.is_track and not (choice.lead and self._track.doubt):
+            return
+        if choice.lead:
+            self._track.observe(segment.crop.frame, choice.lead, run.carried(choice.lead))
+            self._box = self.motion.box
+        self._accepted = segment if choice.remembered else None
+        self._track.support, self._weight, self._bends = choice.support, choice.weight, False
+        if choice.shown:
+            self._show(run, segment)
+
+    def _show(self, run: Run, segment: Segment) -> None:
+        self._carrier, self._bends = Carrier(segment), True
+        self._carrier.place(run.carried(segment.box).centre)
+
+    def _leave_to_filter(self) -> None:
+        self._bends, self._weight, self._track.support = False, 0.0, 0.0
+
+    def _drop_run(self) -> None:
+        if self._run:
+            self._run.answer.cancel()
+        self._run, self._waited = None, math.inf
+
+    def _carry(self, frame: ImageView) -> complex:
+        """Bring the mask into this frame. Returns the target's own step, which the mask has a say in."""
+        camera, carrier, box = self.motion.camera, self._carrier, self.motion.box
+        step, self._box = complex(*box.centre) - complex(*camera.apply(self._box).centre), box
+        if not (carrier and self._record):
+            return step
+        self._record.zoom(abs(camera.scale))
+        expected = camera.apply(carrier.box).moved((step.real, step.imag)) if self._bends else box
+        carrier.place(expected.centre, abs(camera.scale))
+        if self._bends:
+            carrier.bend(frame)
+        return step + self._weight * (complex(*carrier.box.centre) - complex(*expected.centre))
+
+    def _is_due(self, result: Result) -> bool:
+        """The MDP's state decides. A filter that needs no update needs few masks, and so does a target long lost."""
+        rests = result.mdp_state is MdpState.NO_UPDATE and (self._steady or result.status is Status.LOST)
+        return bool(self._record) and self._waited >= self._interval * (SCHEDULE.rest if rests else 1)
+
+    def _subject(self, proposal: TrackProposal, found: Weighed | None, box: Box) -> tuple[Subject, bool]:
+        """What to crop, and whether that is the track's own place."""
+        doubt, self._requests = self._track.doubt + SCHEDULE.cut_frames * self.motion.was_blind, self._requests + 1
+        best = max(proposal.candidates, key=lambda one: one.odds, default=None)
+        looks_away = not found and (self._requests % 2 or doubt > SCHEDULE.near_frames)
+        if looks_away and best and not best.continues and best.odds > SCHEDULE.verify:
+            return Subject(best.box, best.odds, doubt), False
+        near = found or next((one for one in proposal.candidates if one.continues), None)
+        odds = near.odds - self._track.support * near.continues if near else _NO_CANDIDATE
+        return Subject(box if found else self.motion.box, odds, doubt), True
+
+    def _request(self, frame: ImageView, subject: Subject, is_track: bool, expected: Box, taken: Sequence[Box]) -> None:
+        crop = Crop.around(frame, expected, CROP.doubtful_sides if subject.doubt else CROP.sides)
+        answer = submit(partial(self._segmenter.follow, crop, expected, self._accepted), self._lag)
+        before = self._carrier and self._carrier.snapshot()
+        if before and not is_track:
+            before.place(expected.centre)
+        self._run, self._waited, self._accepted = Run(answer, self._lag, subject, is_track, before, taken), 0, None
+
+    def _with_mask(self, result: Result) -> Result:
+        if not self._carrier or result.status is Status.LOST:
+            return result
+        return replace(result, silhouette=Silhouette(self._carrier.odds, self._carrier.region, self._shape))

@@ -54,12 +54,27 @@ def labelled_recording(name: str, source: Source, label_file: Path) -> list[Sequ
     if len(targets) == 1:
         return [Sequence.of(name, source, first.boxes, frames=first.frames, visible=first.visible)]
     shape = next(source.frames()).image.shape
+    targets = _with_visibility(targets, shape)
     found = {target: _in_the_picture(name, source, labels, shape, count) for target, labels in targets.items()}
     if not any(found.values()):
         raise InputError(f"no target in {label_file} has a box that can be tracked in a {shape[1]}x{shape[0]} image")
     if left_out := [target for target, sequence in found.items() if sequence is None]:
         log.warning("%s: these targets have no box that can be tracked: %s", label_file, ", ".join(left_out))
     return together({target: sequence for target, sequence in found.items() if sequence})
+
+
+def _with_visibility(targets: dict[str, Labels], shape: tuple[int, ...]) -> dict[str, Labels]:
+    """Where the file gives none, it is estimated: a box hides those whose lower edges are higher in the picture."""
+    boxes, frames, visible = (np.concatenate(column) for column in zip(*targets.values()))
+    order = np.argsort(frames, kind="stable")
+    for rows in np.split(order, np.flatnonzero(np.diff(frames[order])) + 1):
+        near, far, areas = boxes[rows, :2], boxes[rows, :2] + boxes[rows, 2:], boxes[rows, 2:].prod(1)
+        shared = (np.minimum(far[:, None], far) - np.maximum(near[:, None], near)).clip(0).prod(2)
+        covered = np.where(far[:, 1] > far[:, None, 1], shared, 0).max(1) / areas
+        inside = (np.minimum(far, shape[1::-1]) - np.maximum(near, 0)).clip(0).prod(1) / areas
+        visible[rows] = np.where(np.isnan(visible[rows]), inside * (1 - covered), visible[rows])
+    shares = np.split(visible, np.cumsum([len(labels.boxes) for labels in targets.values()]))
+    return {target: labels._replace(visible=share) for (target, labels), share in zip(targets.items(), shares)}
 
 
 def _in_the_picture(name: str, source: Source, labels: Labels, shape: tuple[int, ...], count: int) -> Sequence | None:
@@ -70,7 +85,7 @@ def _in_the_picture(name: str, source: Source, labels: Labels, shape: tuple[int,
     if not usable.any():
         return None
     inside = np.array([Box(*box).share_in_view(shape) for box in boxes.tolist()])
-    clear = usable & ~(visible < ENTRANCES.visible) & (inside >= ENTRANCES.inside)
+    clear = usable & (visible >= ENTRANCES.visible) & (inside >= ENTRANCES.inside)
     start = int((clear if clear.any() else usable).argmax())
     after = frames[-1] + 1 + np.array(ENTRANCES.after if inside[-1] < ENTRANCES.leaving else (), int)
     after = after[after < count]

@@ -141,6 +141,14 @@ def test_mot_targets_start_in_clear_view_and_are_absent_once_they_have_left(tmp_
     assert found == {"hall/1": [2, 3, *range(14, 20)], "hall/2": [0]} and "can be tracked: 3" in caplog.text
 
 
+def test_without_visibility_the_lower_box_hides_the_higher(tmp_path):
+    write_folder(tmp_path, clip()[0][:3])
+    rows = [f"{n},far,20,20,40,40\n{n},near,{x},20,40,50\n" for n, x in enumerate((40, 100, 50))]
+    (tmp_path / "tracks.csv").write_text("frame,id,x,y,w,h\n" + "".join(rows))
+    far, near = find_sequences(tmp_path)
+    assert (far.frames.tolist(), far.visible.tolist(), near.visible.tolist()) == ([1, 2], [1, 0.75], [1, 1, 1])
+
+
 def test_a_missing_image_is_refused_since_labels_would_slip(tmp_path):
     images(tmp_path / "Boy/img", 1, 5)
     labels(tmp_path / "Boy/groundtruth_rect.txt", 5)

@@ -188,7 +188,7 @@ def _box_lines(box: Box, status: Status, scale: float) -> list[np.ndarray]:
 def _stroke(canvas: np.ndarray, lines: list[np.ndarray], colour: Colour, thickness: int) -> None:
     """Level and upright lines. They have a dark edge, so that they show on a background of their own colour."""
     ends = np.sort(np.round(lines), axis=1).astype(int)
-    for ink, width in ((_INK, thickness + 2), (colour, thickness)):
+    for ink, width in ((_INK, thickness + 2 * max(1, thickness // 3)), (colour, thickness)):
         for first, last in (ends + np.array([[-(width // 2)], [(width - 1) // 2]])).tolist():
             cv2.rectangle(canvas, first, last, ink, cv2.FILLED)
 

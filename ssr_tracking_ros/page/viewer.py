@@ -27,8 +27,8 @@ class Pace:
     unacknowledged: int = 3
     heartbeat: float = 0.5
     """The most seconds between updates, so that the page can tell a still picture from a dead link."""
-    delay: float = 0.1
-    """Seconds that a picture should spend on the link, beyond the fastest round trip."""
+    delay: float = 0.06
+    """Seconds that a picture should spend on the link, beyond the fastest round trip. At 15 Hz, none then queues."""
     qualities: tuple[int, int] = (12, 75)
     """Of the JPEG. At the highest, a picture is passed on as it is."""
     gain: float = 30.0

@@ -15,6 +15,7 @@ const LEVELS = { warn: "Warning", error: "Error" };
 
 const $ = (id) => document.getElementById(id);
 const seconds = () => performance.now() / 1000;
+const sentence = (text) => text.replace(/^[a-z](?=[a-z]* )/, (first) => first.toUpperCase());
 const press = matchMedia("(pointer: coarse)").matches ? "Tap" : "Click";
 
 let state = null;
@@ -45,7 +46,7 @@ function send(message) {
 
 function say(text, tone) {
   clearTimeout(replyTimer);
-  setText($("reply"), text);
+  setText($("reply"), sentence(text));
   $("reply").dataset.tone = tone ?? "";
   [$("reply").hidden, $("hint").hidden] = [!text, Boolean(text)];
   if (text) replyTimer = setTimeout(say, tone === "error" ? REPLY_MS.refusal : REPLY_MS.success, "");
@@ -117,7 +118,7 @@ function freshness() {
 function renderHealth() {
   const { level, messages, values } = state.health;
   const element = (tag, textContent) => Object.assign(document.createElement(tag), { textContent });
-  $("problems").replaceChildren(...messages.map((message) => element("li", message)));
+  $("problems").replaceChildren(...messages.map((message) => element("li", sentence(message))));
   const pairs = Object.entries(values).map(([key, value]) => [element("dt", key), element("dd", value)]);
   $("values").replaceChildren(...pairs.flat());
   $("problems").dataset.tone = $("level").dataset.tone = level;

@@ -16,8 +16,8 @@ HERE = Path(__file__).parent
 def panel(scene: Scene, number: int, result: Result) -> np.ndarray:
     """The part of the frame around the target, above its responses."""
     left = int(np.clip(result.box.x - 130, 0, 640 - 2 * TILE))
-    view = draw_tracks(scene.image(number), {"robot": result})[96:346, left : left + 2 * TILE]
-    return np.vstack([view, draw_responses({"robot": result})])
+    view = draw_tracks(scene.image(number), {"1": result})[96:346, left : left + 2 * TILE]
+    return np.vstack([view, draw_responses({"1": result})])
 
 
 def three_states() -> np.ndarray:

@@ -21,7 +21,7 @@ def demo(
     box: Annotated[
         str | None,
         typer.Option(
-            "--box", "-b", metavar="X,Y,W,H", help="The target in the first frame; or drag it with the mouse."
+            "--box", "-b", metavar="X,Y,W,H", help="The target in the first frame; or choose it in a browser."
         ),
     ] = None,
     output: Annotated[

@@ -13,7 +13,7 @@ from ssr_tracking_ros.msg import Track, TrackArray
 
 from ..drawing import STATE_NAMES, beside
 from ..engine.geometry import overlap
-from ..engine.result import MdpState, Status
+from ..engine.result import Status
 from ..media.encodings import ImageDecoder
 from ..media.frames import NANOSECONDS, Source
 from ..media.scene import Scene
@@ -46,7 +46,7 @@ class DemoRecord:
         stamp = to_nanoseconds(message.header.stamp)
         if message.tracks and stamp not in self.tracks:
             track = self.tracks[stamp] = message.tracks[0]
-            self.latest = f"{Status(track.status).name}, {STATE_NAMES[MdpState(track.mdp_state)]}"
+            self.latest = Status(track.status).name
 
     def on_view(self, topic: str, message: Image) -> None:
         """A frame is written once a later one is whole. The paused one is redrawn until then, to show the target."""

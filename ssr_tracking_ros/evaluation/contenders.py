@@ -59,7 +59,9 @@ class Preset:
         """Everything that decides its results."""
         settings = self.all_settings()
         weights = Path(str(settings.get("weights", ""))).expanduser()
-        contents = {"weights": file_digest(weights)} if weights.is_file() else {}
+        files = sorted(weights.iterdir()) if settings.get("weights") and weights.is_dir() else [weights]
+        digests = [file_digest(file) for file in files if file.is_file()]
+        contents = {"weights": " ".join(digests)} if digests else {}
         return {"tracker": self.preset, "settings": settings, "engine": package_digest(engine), **contents}
 
     def track_set(self) -> TrackSet:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from contextlib import suppress
-from itertools import groupby, islice
+from itertools import islice
 from typing import NamedTuple
 
 import cv2
@@ -22,6 +22,8 @@ TRUE_COLOUR, FOUND_COLOUR = (90, 220, 60), (200, 60, 255)
 """Blue, green, red."""
 _WIDTH, _HEIGHT = 288, 192
 _KINDS = ("", "wrong lock", "false lock", "missed")
+_GAP = 5
+"""Labelled frames. Failures of one kind that are no further apart are one."""
 _SHOWN_AFTER = 5
 """Frames into a failure, when both its cause and its effect are likely to be in view."""
 
@@ -43,7 +45,7 @@ class Failure(NamedTuple):
 
 
 def failures_of(run: Run, sequence: Sequence) -> list[Failure]:
-    """Each unbroken stretch of labelled frames that fail in one way."""
+    """Each stretch of labelled frames that fail in one way."""
     labels, rows = run.scored(sequence)
     frames, truth, found = sequence.frames[labels], sequence.boxes[labels], run.boxes[rows]
     share = np.isfinite(truth).all(1) * np.nan_to_num(sequence.visible[labels], nan=1.0)
@@ -51,12 +53,12 @@ def failures_of(run: Run, sequence: Sequence) -> list[Failure]:
     wrong = tracking & seen & (overlap(found, truth) < RULES.wrong)
     kinds = np.select([wrong, tracking & (share <= RULES.hidden), seen & ~tracking], [1, 2, 3])
     kinds[0], failures = 0, []
-    for kind, group in groupby(range(len(kinds)), kinds.__getitem__):
-        if kind:
-            places = list(group)
+    for kind in range(1, len(_KINDS)):
+        failed = np.flatnonzero(kinds == kind)
+        for places in filter(len, np.split(failed, np.flatnonzero(np.diff(failed) > _GAP) + 1)):
             at = places[min(len(places) // 2, _SHOWN_AFTER)]
-            numbers = frames[[places[0], places[-1], at]].tolist()
-            failures.append(Failure(sequence, _KINDS[kind], numbers[0], numbers[1], numbers[2], truth[at], found[at]))
+            first, last, shown = frames[[places[0], places[-1], at]].tolist()
+            failures.append(Failure(sequence, _KINDS[kind], first, last, shown, truth[at], found[at]))
     return failures
 
 

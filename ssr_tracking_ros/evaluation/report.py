@@ -117,10 +117,11 @@ Each sequence counts once in a mean.</p>
 
 def report_page(title: str, standings: Standings, settings: Table, notes: list[str], failures: list[str]) -> str:
     pictures = thumbnails(failure for own in standings.failures.values() for failure in own)
+    distinct = {digest: name for name, digest in reversed(standings.digests.items())}.values()
     worst = {
         name: [(each, base64.b64encode(pictures[id(each)]).decode()) for each in own if id(each) in pictures]
         for name in standings.scores
-        if (own := standings.failures[name])
+        if (own := standings.failures[name]) and name in distinct
     }
     means = standings.means()
     success = {f"{name} [{mean.auc:.3f}]": mean.success for name, mean in means.items()}

@@ -115,9 +115,10 @@ def test_frames_that_change_but_keep_their_sizes_and_dates_are_run_again(tmp_pat
     assert len(list(tmp_path.glob("eval-results/runs/*/*.csv"))) == 2
 
 
-def test_other_weights_under_the_same_name_are_another_tracker(tmp_path):
+@pytest.mark.parametrize("in_folder", [False, True])
+def test_other_weights_under_the_same_name_are_another_tracker(tmp_path, in_folder):
     weights = tmp_path / "model.safetensors"
-    preset = Preset("mine", "ssr-eco", {"weights": str(weights)})
+    preset = Preset("mine", "ssr-eco", {"weights": str(tmp_path if in_folder else weights)})
     weights.write_bytes(b"one")
     before = preset.identity()
     weights.write_bytes(b"two")

@@ -171,21 +171,24 @@ def test_skipped_frames_keep_their_places_in_the_video(tmp_path):
 
 
 @contextmanager
-def long_run(folder, *outputs):
+def long_run(folder, *outputs, options=()):
     """`track` in a process of its own, once it has written some rows."""
     frames = write_folder(folder / "long", IMAGES[:1], first=0)
     for number in range(1, 5000):
         os.link(frames / "0.png", frames / f"{number}.png")
-    command = [*COMMAND, "track", frames, "--box", BOX, "--force", *(f"--output={path}" for path in outputs)]
+    command = [*COMMAND, "track", frames, "--box", BOX, "--force", *options, *(f"--output={path}" for path in outputs)]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         while process.poll() is None and not any(draft.stat().st_size > 500 for draft in folder.glob(".*/run.csv")):
             time.sleep(0.02)
         yield process
 
 
-def test_ctrl_c_leaves_every_output_readable(tmp_path):
+@pytest.mark.parametrize("keyframes", [(), (20, 4900)])
+def test_ctrl_c_leaves_every_output_readable(tmp_path, keyframes):
+    (tmp_path / "keys.csv").write_text("frame,x,y,w,h\n" + "".join(f"{frame},{BOX}\n" for frame in keyframes))
+    options = ["--keyframes", tmp_path / "keys.csv"] if keyframes else []
     table, video, bag = outputs = [tmp_path / name for name in ("run.csv", "run.mp4", "run.mcap")]
-    with long_run(tmp_path, *outputs) as process:
+    with long_run(tmp_path, *outputs, options=options) as process:
         process.send_signal(signal.SIGINT)
         errors = process.communicate(timeout=60)[1]
     assert process.returncode == 130 and "stopped early" in errors and "Traceback" not in errors

@@ -68,7 +68,7 @@ def _srdcf(settings: FilterSettings) -> FilterMaker:
     design = Design(
         features, RunningGram, GaussSeidelModel, gauss_newton_steps=0, first_iterations=30, scales=7, scale_step=1.01
     )
-    return _maker(design, settings)
+    return _maker(replace(design, measure_offsets=(0.23, 0.1)), settings)
 
 
 def _ccot(settings: DeepSettings | DeepSsrSettings) -> FilterMaker:
@@ -76,12 +76,13 @@ def _ccot(settings: DeepSettings | DeepSsrSettings) -> FilterMaker:
     design = Design(
         pixel_features(4) + layers, gauss_newton_steps=0, first_iterations=100, varied=0.3, scales=5, size_damping=0.45
     )
-    return _maker(design, settings)
+    return _maker(replace(design, measure_offsets=(0.3, 0.95)), settings)
 
 
 def _eco(settings: DeepSettings | DeepSsrSettings) -> FilterMaker:
-    features = hog_features(4, kept=10) + cnn_features(load_backbone(settings, (8, 16)), kept=(12, 32), energy=(1, 2))
-    return _maker(Design(features, varied=0.3, scales=5, size_damping=0.25), settings)
+    features = centred(hog_features(4, kept=10) + colour_features(4, kept=4))
+    features += cnn_features(load_backbone(settings, (8, 16)), kept=(12, 32), energy=(1, 2))
+    return _maker(Design(features, varied=0.3, scales=5, size_damping=0.25, measure_offsets=(0.1, 0.25)), settings)
 
 
 def _fusion(settings: DeepSsrSettings) -> FilterMaker:
@@ -100,7 +101,7 @@ _SMALL: dict[str, Any] = dict(_FAST, min_patch_side=120, max_patch_side=144)
 _SRDCF: dict[str, Any] = {"min_patch_side": 148, "max_patch_side": 196, "solver_iterations": 4}
 _DEEP = {"edge_penalty": 0.012}
 _CCOT: dict[str, Any] = dict(_DEEP, search_factor=5.0, min_patch_side=224, max_patch_side=256, learning_rate=0.0075)
-_ECO: dict[str, Any] = dict(_DEEP, search_factor=4.5, min_patch_side=208, max_patch_side=240, learning_rate=0.02)
+_ECO: dict[str, Any] = dict(_DEEP, search_factor=4.5, min_patch_side=208, max_patch_side=240)
 _TOLERANT = {
     "min_patch_side": 256,
     "max_patch_side": 256,
@@ -118,11 +119,11 @@ _FILTER_PRESETS: dict[str, tuple[FilterSettings, Callable[[Any], FilterMaker]]] 
     "ssr-fusion": (DeepSsrSettings(**_FAST), _fusion),
     "ssr-dcf": (SsrSettings(**_SRDCF, update_gain=0.03), _srdcf),
     "ssr-ccot": (DeepSsrSettings(**_CCOT, update_gain=0.025), _ccot),
-    "ssr-eco": (DeepSsrSettings(**_ECO), _eco),
+    "ssr-eco": (DeepSsrSettings(**_ECO, learning_rate=0.02), _eco),
     "eco-hc": (_PUBLISHED_ECO_HC, _eco_hc),
     "srdcf": (PlainSettings(**_SRDCF, update_interval=1), _srdcf),
     "ccot": (DeepSettings(**_CCOT, update_interval=1), _ccot),
-    "eco": (DeepSettings(**_ECO), _eco),
+    "eco": (DeepSettings(**_ECO, learning_rate=0.009), _eco),
 }
 _SETTINGS: dict[str, Validated] = {name: settings for name, (settings, _) in _FILTER_PRESETS.items()}
 _SETTINGS["wmil-dcf"] = WmilSettings()

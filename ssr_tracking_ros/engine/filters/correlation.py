@@ -61,6 +61,9 @@ class Design:
     response, so by the peak alone the box would shrink."""
     scale_pixels: int = TEMPLATE_PIXELS
     """The size of the scale filter's template; 0 for no scale filter."""
+    measure_offsets: tuple[float, float] = 0.0, 0.0
+    """How far the median log peak and log sharpness on a tracked target are below those of the default, to which the
+    evidence model is fitted."""
 
 
 @dataclass(frozen=True)
@@ -110,9 +113,11 @@ class CorrelationFilter:
         values = detection.response.values
         low, high = float(values.min()), float(values.max())
         share = min(max(detection.peak - low, 0.0) / (high - low + 1e-6), 1.0)  # it may be a lesser peak
-        return math.log(max(detection.peak, 0.02)), math.log(
-            (apce(values) * share**2 + 1) * math.pi * self._label_width**2
+        sharpness, offsets = (
+            (apce(values) * share**2 + 1) * math.pi * self._label_width**2,
+            self._design.measure_offsets,
         )
+        return math.log(max(detection.peak, 0.02)) + offsets[0], math.log(sharpness) + offsets[1]
 
     def rescore(self, detection: Detection) -> Detection:
         score = self._layout.score(detection.sample.spectrum, self._model.coefficients)

@@ -15,7 +15,7 @@ import numpy as np
 import psutil
 import rclpy
 import typer
-from node_rig import Camera, Orbits, Program, Rig, is_tracking, paced
+from node_rig import Camera, Orbits, Program, Rig, is_tracking, paced, start_ros
 from std_msgs.msg import Header
 from tqdm import tqdm
 
@@ -23,7 +23,7 @@ from ssr_tracking_ros.engine.geometry import overlap
 from ssr_tracking_ros.engine.presets import DEFAULT_PRESET
 from ssr_tracking_ros.media.sources import open_source
 from ssr_tracking_ros.ros.messages import image_message, to_box, to_nanoseconds
-from ssr_tracking_ros.ros.process import reuse_image_memory, settle
+from ssr_tracking_ros.ros.process import settle
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, help=__doc__)
 Seconds = Annotated[float, typer.Option(help="The length of each measurement.")]
@@ -84,11 +84,7 @@ def megabytes(node: Program) -> float:
 def _start_ros(
     large_images: Annotated[bool, typer.Option(help=f"Give the camera config/{PROFILE.name}.")] = False,
 ) -> None:
-    os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_DOMAIN_ID=str(1 + os.getpid() % 100))
-    if os.environ.get("ROS_DISTRO") == "humble":
-        os.environ["ROS_LOCALHOST_ONLY"] = "1"
-    reuse_image_memory()
-    rclpy.init(args=[])
+    start_ros()
     if large_images:  # Fast DDS reads it with the first node; the tracker's process must not inherit it
         os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(PROFILE)
         _first_node.append(rclpy.create_node("profile"))

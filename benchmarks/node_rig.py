@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import math
+import os
 import signal
 import subprocess
 import sys
@@ -31,9 +32,19 @@ from ssr_tracking_ros import Box
 from ssr_tracking_ros.engine.geometry import overlap
 from ssr_tracking_ros.ros.client import first_reply
 from ssr_tracking_ros.ros.messages import box_message, image_message, time_message, to_box, to_nanoseconds
+from ssr_tracking_ros.ros.process import reuse_image_memory
 
 FRAME_ID = "camera_optical_frame"
 TRACKER = ("-m", "ssr_tracking_ros.ros.main")
+
+
+def start_ros() -> None:
+    """On loopback, in a domain of its own."""
+    os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_DOMAIN_ID=str(1 + os.getpid() % 100))
+    if os.environ.get("ROS_DISTRO") == "humble":
+        os.environ["ROS_LOCALHOST_ONLY"] = "1"
+    reuse_image_memory()
+    rclpy.init(args=[])
 
 
 def texture(seed: int, width: int, height: int, grain: int, low: int = 0, high: int = 256) -> np.ndarray:
@@ -48,7 +59,7 @@ class Orbits:
 
     def __init__(self, width: int = 640, height: int = 480) -> None:
         self.width, self.height = width, height
-        self._background = texture(0, width, height, height // 20, 90, 150)
+        self.background = texture(0, width, height, height // 20, 90, 150)
         self._squares = [texture(seed, height // 8, height // 8, height // 48) for seed in range(1, 5)]
         self._message = functools.cache(lambda number: image_message(Header(), self.image(number)))
 
@@ -59,7 +70,7 @@ class Orbits:
         return Box(round(x), round(y), side, side)
 
     def image(self, number: int) -> np.ndarray:
-        image = self._background.copy()
+        image = self.background.copy()
         for target, square in enumerate(self._squares):
             x, y, width, height = map(int, self.box(number, target))
             image[y : y + height, x : x + width] = square
@@ -180,8 +191,11 @@ class Rig(contextlib.ExitStack):
         self.arrivals.append(time.time_ns())
         self.tracks.append(message)
 
-    def run_node(self, program: Sequence[str] = TRACKER, prefix: Sequence[str] = (), **parameters: object) -> Program:
-        arguments = [word for name, value in parameters.items() for word in ("-p", f"{name}:={value}")]
+    def run_node(
+        self, program: Sequence[str] = TRACKER, prefix: Sequence[str] = (), remap: Any = (), **parameters: object
+    ) -> Program:
+        rules = (("-p", parameters), ("-r", dict(remap)))
+        arguments = [word for flag, each in rules for name in each for word in (flag, f"{name}:={each[name]}")]
         command = [*prefix, sys.executable, *program, "--ros-args", "-r", f"__ns:={self.namespace}", *arguments]
         return self.enter_context(Program(*command))
 

@@ -51,9 +51,44 @@
     ## Refuse depth whose frame_id is not the image's, since it is then most likely not aligned.
     # check_depth_frame: true
 
-    ## The id of the target on ~/position. Empty: the last one started or replaced, and none once it is
-    ## removed.
+    ## The id of the followed target, which is on ~/position and ~/pose. Empty: the last one that a person
+    ## started or replaced, and none once it is removed.
     # position_target: ''
+
+    ## The tf frame of ~/states and ~/pose, such as odom. Its z must be up. Empty: the image's optical frame.
+    # fixed_frame: ''
+
+    ## Seconds for which an unseen target's state coasts in fixed_frame, even if its track is LOST sooner. (0
+    ## to 3)
+    # fixed_frame_coast: 1.5
+
+    ## Seconds that ~/states waits for tf to reach the stamp of an image. (0 to 2)
+    # transform_wait: 0.1
+
+    ## Metres from the top to the bottom of a target, for its range where there is no depth. 0: unknown. (0 to
+    ## 100)
+    # target_height: 0.0
+
+    ## By how many m/s a target's velocity typically changes in a second. The default suits a walker. (0.01 to
+    ## 50)
+    # target_speed_change: 0.4
+
+    ## The FollowObject action of Nav2's following server, to have it drive after ~/pose. Empty: none.
+    # follow_action: ''
+
+    ## The class_id values of the detections to use, separated by commas. Empty: all.
+    # detection_classes: ''
+
+    ## The least score with which a detection starts or corrects a target. A lower one only confirms it. (0 to
+    ## 1)
+    # detection_score: 0.5
+
+    ## Seconds unseen after which a detector's LOST target is removed. (0 to 3600)
+    # retire_lost: 2.0
+
+    ## Seconds after which a detector's target is removed if two or more messages had no match for it. (0.1 to
+    ## 3600)
+    # retire_undetected: 1.4
 
     ## The longest side of ~/debug/image/compressed, in pixels. (64 to 16384)
     # debug_jpeg_size: 640

@@ -1,11 +1,10 @@
 #!/usr/bin/env python3
-"""Turn a pan-tilt head or a base towards one target, and stop when it is LOST or the news of it is old.
+"""Turn a pan-tilt head or a base towards the followed target, and stop when it is LOST or the news of it is old.
 
-    python3 examples/follow.py --ros-args -r cmd_vel:=/head/cmd_vel -p target:=cup -p distance:=1.5
+    python3 examples/follow.py --ros-args -r cmd_vel:=/base/cmd_vel -p distance:=1.5 -p max_speed:=1.2
 
-Without `target`, it keeps to the first one that it sees. It sends Twist or TwistStamped, whichever
-the base subscribes to. angular.z pans left and angular.y tilts down, as in REP 103. With depth,
-and a distance above zero, linear.x keeps that distance.
+It sends Twist or TwistStamped, whichever the base subscribes to. angular.z pans left and angular.y tilts down,
+as in REP 103. With a distance above zero, linear.x keeps it. It avoids no obstacle: Nav2 does that.
 """
 
 import signal
@@ -16,14 +15,12 @@ from geometry_msgs.msg import Twist, TwistStamped
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
-from rclpy.parameter import Parameter
-from rclpy.publisher import Publisher
+from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.time import Time
-from ssr_tracking_ros.msg import Track, TrackArray
-from std_msgs.msg import Header
+from ssr_tracking_ros.msg import TargetState, TargetStateArray, Track, TrackArray
+from std_msgs.msg import Header, String
 
-GAIN = 4.0  # rad/s for each radian of error
-MAX_TURN, MAX_SPEED = 1.0, 0.3  # rad/s, m/s
+TURN_GAIN, DRIVE_GAIN, MAX_TURN = 4.0, 1.5, 1.0  # 1/s, 1/s, rad/s
 
 
 def limited(value: float, limit: float) -> float:
@@ -33,41 +30,43 @@ def limited(value: float, limit: float) -> float:
 class Follower(Node):
     def __init__(self, **options) -> None:
         super().__init__("follower", **options)
-        for name, default in {"target": "", "distance": 0.0, "max_age": 0.5}.items():
-            any_type = ParameterDescriptor(dynamic_typing=True)  # so that 2 is an id, or 2.0
-            self.declare_parameter(name, default, any_type)
-        self.distance, self.max_age = (float(self.get_parameter(name).value) for name in ("distance", "max_age"))
-        self.commands: Publisher | None = None
-        self.create_subscription(TrackArray, "ssr_tracker/tracks", self.on_tracks, 1)
+        any_type = ParameterDescriptor(dynamic_typing=True)  # so that 2 is an id, or 2.0
+        self.declare_parameter("target", "", any_type)
+        self.distance, self.max_speed, self.max_age = (
+            float(self.declare_parameter(name, default, any_type).value)
+            for name, default in {"distance": 0.0, "max_speed": 0.3, "max_age": 0.5}.items()
+        )
+        self.followed, self.tracks, self.states, self.commands = String(), TrackArray(), TargetStateArray(), None
+        latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+        for name, qos in {"followed": latched, "tracks": 1, "states": 1}.items():
+            kind = type(getattr(self, name))
+            self.create_subscription(kind, f"ssr_tracker/{name}", lambda news, n=name: self.steer(n, news), qos)
         # The tracker reports a dead camera itself. This is for a dead tracker, or a dead link.
         steady = Clock(clock_type=ClockType.STEADY_TIME)
         self.watchdog = self.create_timer(self.max_age, lambda: self.send(Twist()), clock=steady)
 
-    def on_tracks(self, message: TrackArray) -> None:
+    def steer(self, name: str, news) -> None:
+        setattr(self, name, news)
         self.watchdog.reset()
-        command, track = Twist(), self.chosen(message)
-        if track.status != Track.LOST and self.is_fresh(message):  # while OCCLUDED, turn after the estimate
+        target, command = str(self.get_parameter("target").value) or self.followed.data, Twist()
+        track = next((each for each in self.tracks.tracks if each.id == target), Track())  # an empty one is LOST
+        state = next((each for each in self.states.states if each.id == target), TargetState())
+        left = up = 0.0
+        if state.has_estimate and self.is_fresh(self.states.header):  # it coasts while the target is hidden
+            left, up = state.azimuth, state.elevation
+            is_own_speed = self.states.header.frame_id != self.tracks.header.frame_id  # in a fixed frame
+            speed = DRIVE_GAIN * (state.range - self.distance) + is_own_speed * state.receding_speed
+            command.linear.x = limited(speed, self.max_speed) if self.distance > 0 else 0.0
+        elif track.status != Track.LOST and self.is_fresh(self.tracks.header):
             left, up = track.azimuth, track.elevation
             if not track.has_bearing:  # uncalibrated: take the image to be a radian wide
-                left = (message.image_width / 2 - track.box.x - track.box.width / 2) / message.image_width
-                up = (message.image_height / 2 - track.box.y - track.box.height / 2) / message.image_width
-            command.angular.z = limited(GAIN * left, MAX_TURN)
-            command.angular.y = limited(-GAIN * up, MAX_TURN)
-            if track.has_position and self.distance > 0:  # only a sighting has a position
-                command.linear.x = limited(track.position.z - self.distance, MAX_SPEED)
+                box, width, height = track.box, self.tracks.image_width, self.tracks.image_height
+                left, up = ((width - box.width) / 2 - box.x) / width, ((height - box.height) / 2 - box.y) / width
+        command.angular.z, command.angular.y = limited(TURN_GAIN * left, MAX_TURN), limited(-TURN_GAIN * up, MAX_TURN)
         self.send(command)
 
-    def chosen(self, message: TrackArray) -> Track:
-        """The target's track, or an empty one, which is LOST. Only setting `target` passes to another."""
-        seen = [track.id for track in message.tracks if track.status == Track.TRACKING]
-        if seen and self.get_parameter("target").value == "":
-            self.set_parameters([Parameter("target", value=seen[0])])
-            self.get_logger().info(f"following {seen[0]!r}; set the parameter 'target' to follow another")
-        target = str(self.get_parameter("target").value)
-        return next((track for track in message.tracks if track.id == target), Track())
-
-    def is_fresh(self, message: TrackArray) -> bool:
-        stamp = Time.from_msg(message.header.stamp).nanoseconds
+    def is_fresh(self, header: Header) -> bool:
+        stamp = Time.from_msg(header.stamp).nanoseconds
         age = (self.get_clock().now().nanoseconds - stamp) / 1e9
         if stamp == 0 or abs(age) <= self.max_age:  # without stamps, there is only the watchdog
             return True

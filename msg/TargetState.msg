@@ -7,7 +7,8 @@ uint8 HEIGHT=2
 
 string id
 
-# As in Track.
+# One of Track's values. It is OCCLUDED, whatever the track says, while depth shows that the box is on an occluder,
+# and for a while after the last sighting in a fixed frame.
 uint8 status
 
 # The detector's class. Empty: no detection has matched this target.

@@ -8,6 +8,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from .parameter_files import NODE_NAME, read_parameters
@@ -35,6 +36,12 @@ def with_files(options: Mapping[str, Any]) -> dict[str, Any]:
     values = read_parameters(files, node, given.get("tracker"))
     from_files = [Parameter(name, value=value) for name, value in values.items() if name not in given]
     return {**options, "cli_args": arguments, "parameter_overrides": [*from_files, *overrides]}
+
+
+def is_remapped(node: Node, name: str, arguments: Sequence[str]) -> bool:
+    """Also if it is remapped to the name that it has anyway."""
+    rules = dict(_rules(arguments, ("-r", "--remap"), node.get_name()))
+    return name in rules or node.resolve_topic_name(name) != node.resolve_topic_name(name, only_expand=True)
 
 
 def _rules(arguments: Sequence[str], flags: Sequence[str], node: str) -> Iterator[tuple[str, str]]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import cv2
 import numpy as np
 
 from ..engine.geometry import Box
@@ -23,6 +24,25 @@ _MIN_SUPPORT = 0.15
 """The share of the box, weighted to its centre, that the target's surface must fill."""
 _NOTABLE = 0.07
 """By how much more something must fill the box than its surroundings to be an object, and not noise."""
+_MASK_SAMPLES = 1024
+_MASK_CORE = 0.3
+"""The share of a mask's half thickness that is left out along its edge, where depth and mask disagree."""
+_MIN_MASK_SUPPORT = 0.3
+"""The share of the rest that must be measured. Less may be background that shows at the edge of a hole."""
+
+
+def masked_depth(depth: np.ndarray, mask: np.ndarray, corner: tuple[int, int], zoom: float) -> float | None:
+    """The median depth well inside a mask, which begins at the image's pixel `corner`. `zoom` is depth to image."""
+    inside = cv2.distanceTransform(np.pad(mask, 1).view(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
+    rows, columns = np.nonzero(inside > _MASK_CORE * inside.max())
+    every = slice(None, None, len(rows) // _MASK_SAMPLES + 1)
+    rows, columns = (
+        ((places[every] + first + 0.5) * zoom).astype(int).clip(0, size - 1)
+        for places, first, size in zip((rows, columns), corner[::-1], depth.shape)
+    )
+    samples = depth[rows, columns]
+    measured = np.sort(samples[(samples > _NEAREST) & (samples < _FARTHEST)])
+    return float(measured[len(measured) // 2]) if len(measured) >= _MIN_MASK_SUPPORT * len(samples) else None
 
 
 def target_depth(depth: np.ndarray, box: Box) -> float | None:

@@ -13,6 +13,8 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from .problems import Problems
 
 QUEUE_DEPTH = 5
+COMPRESSED_QUEUE_DEPTH = 30
+"""They may be video, in which one lost packet spoils the pictures up to the next key frame."""
 
 
 class Channel(NamedTuple):
@@ -27,7 +29,7 @@ class Choice(NamedTuple):
 
 
 def type_name(message_type: type) -> str:
-    return f"sensor_msgs/msg/{message_type.__name__}"
+    return f"{message_type.__module__.partition('.')[0]}/msg/{message_type.__name__}"
 
 
 def image_channels(topic: str, transport: str, suffix: str = "/compressed") -> list[Channel]:
@@ -42,11 +44,11 @@ class Input:
     """One input. Call `refresh` regularly, from the executor."""
 
     def __init__(
-        self, node: Node, name: str, callback: Callable[[Any], None], problems: Problems, depth: int = QUEUE_DEPTH
+        self, node: Node, name: str, callback: Callable[[Any], None], problems: Problems, depth: int | None = None
     ) -> None:
         @problems.guard(name, f"a message on {name} could not be taken")
         def take(message: Any) -> None:
-            self.queue_bytes = depth * len(getattr(message, "data", ()))
+            self.queue_bytes = self._depth_for(type(message)) * len(getattr(message, "data", ()))
             callback(message)
 
         self.topic: str = node.resolve_topic_name(name)
@@ -78,12 +80,15 @@ class Input:
             return
         self.close()
         qos = QoSProfile(
-            depth=self._depth,
+            depth=self._depth_for(channel.type),
             reliability=ReliabilityPolicy.RELIABLE if reliable or latched else ReliabilityPolicy.BEST_EFFORT,
             durability=DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE,
         )
         self._subscription = self._node.create_subscription(channel.type, channel.topic, self._callback, qos)
         self.choice = choice
+
+    def _depth_for(self, message_type: type) -> int:
+        return self._depth or (COMPRESSED_QUEUE_DEPTH if message_type is CompressedImage else QUEUE_DEPTH)
 
     def close(self) -> None:
         if self._subscription is not None:

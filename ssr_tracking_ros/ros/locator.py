@@ -10,13 +10,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..engine.geometry import Box
 from ..engine.result import Result, Status
 from ..media.encodings import decode_depth
 from ..media.frames import NANOSECONDS
 from .camera_model import CalibrationError, CameraModel, same_proportions
-from .depth import target_depth
-from .messages import to_nanoseconds
+from .depth import masked_depth, target_depth
+from .messages import frame_of, to_nanoseconds
 from .problems import Problems, cause
 from .settings import NodeSettings
 
@@ -44,6 +43,8 @@ class Locator:
     """Inputs may be added from one thread while another locates. `clock` is the steady clock, in seconds."""
 
     def __init__(self, problems: Problems, clock: Callable[[], float] = time.monotonic) -> None:
+        self.camera: CameraModel | None = None
+        """Of the image that was last located."""
         self._problems = problems
         self._clock = clock
         self._changed = threading.Condition()  # guards what follows
@@ -63,7 +64,7 @@ class Locator:
 
     def add_camera_info(self, message: Any) -> None:
         """A calibration does not age: many drivers publish it once."""
-        frame = _frame(message.header)
+        frame = frame_of(message.header)
         with self._changed:
             self._infos.pop(frame, None)
             self._infos[frame] = _Received(message, self._clock())
@@ -94,20 +95,20 @@ class Locator:
         It never raises: what cannot be known is None, and the cause is reported.
         """
         locations = [Location()] * len(results)
-        missing = "bearing"
+        missing, self.camera = "bearing", None
         try:
             self._note_image(header, arrived)
             info = self._info_for(header, arrived)
             if info is None:
                 return locations
-            camera = CameraModel(info, image_shape, settings.rectified, settings.own_stereo_frame)
+            self.camera = camera = CameraModel(info, image_shape, settings.rectified, settings.own_stereo_frame)
             locations = [Location(None if r.status == Status.LOST else camera.ray(r.box.centre)) for r in results]
             missing = "position"
             if self._depths and any(result.status == Status.TRACKING for result in results):
                 depth = self._depth_for(header, arrived, image_shape, settings)
                 for index, (result, (ray, _)) in enumerate(zip(results, locations)):
                     if ray is not None and result.status == Status.TRACKING:
-                        distance = target_depth(depth, Box(*np.multiply(result.box, depth.shape[1] / image_shape[1])))
+                        distance = _distance(depth, result, depth.shape[1] / image_shape[1])
                         locations[index] = Location(ray, None if distance is None else camera.origin + ray * distance)
         except Exception as error:  # an optional input must not stop the tracks
             self._problems.report("locator", f"no {missing}: {cause(error)}")
@@ -116,7 +117,7 @@ class Locator:
     def _note_image(self, header: Any, arrived: float) -> None:
         stamp = to_nanoseconds(header.stamp)
         with self._changed:
-            self._image_frame = _frame(header)
+            self._image_frame = frame_of(header)
             if self._last_image is None or arrived != self._last_image[1]:
                 self._stamps_advance = stamp != 0 and (self._last_image is None or stamp != self._last_image[0])
                 self._last_image = stamp, arrived
@@ -129,7 +130,7 @@ class Locator:
             if depth_seconds > _STAMPED_SKEW:
                 raise CalibrationError("depth arrives, but positions need camera_info too; remap it")
             return None
-        ours = _frame(header)
+        ours = frame_of(header)
         chosen = infos.get(ours) or infos.get("")
         if not ours and len(infos) == 1:  # an image that names no frame contradicts none
             (chosen,) = infos.values()
@@ -147,11 +148,11 @@ class Locator:
 
     def _depth_for(self, header: Any, arrived: float, shape: Sequence[int], settings: NodeSettings) -> np.ndarray:
         skew = settings.depth_tolerance + (_STAMPED_SKEW if self._stamps_advance else _UNSTAMPED_SKEW)
-        ours = _frame(header)
+        ours = frame_of(header)
 
         def faults(depth: _Received) -> tuple[bool, bool, float, float]:
             """Whether it is another camera's, whether it is stale, and how far off its stamp and its arrival are."""
-            theirs, late = _frame(depth.message.header), abs(depth.arrived - arrived)
+            theirs, late = frame_of(depth.message.header), abs(depth.arrived - arrived)
             apart = abs(to_nanoseconds(depth.message.header.stamp) - to_nanoseconds(header.stamp)) / NANOSECONDS
             return bool(settings.check_depth_frame and ours and theirs and ours != theirs), late > skew, apart, late
 
@@ -166,7 +167,7 @@ class Locator:
         foreign, stale, apart, _ = faults(nearest)
         if foreign:
             raise CalibrationError(
-                f"depth is in the frame {_frame(nearest.message.header)!r} and the image in {ours!r}; "
+                f"depth is in the frame {frame_of(nearest.message.header)!r} and the image in {ours!r}; "
                 "remap depth to the aligned topic, or turn check_depth_frame off if it is aligned"
             )
         if stale:
@@ -185,5 +186,10 @@ class Locator:
         return depth
 
 
-def _frame(header: Any) -> str:
-    return str(header.frame_id).lstrip("/")  # tf ignores the slash that ROS 1 drivers put first
+def _distance(depth: np.ndarray, result: Result, zoom: float) -> float | None:
+    """`zoom` is from the image's pixels to the depth's."""
+    if result.silhouette:
+        mask, (rows, columns) = result.silhouette.window()
+        if mask.any():
+            return masked_depth(depth, mask, (columns.start, rows.start), zoom)
+    return target_depth(depth, result.box.zoomed(zoom))

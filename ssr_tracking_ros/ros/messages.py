@@ -31,6 +31,10 @@ def to_nanoseconds(stamp: Time) -> int:
     return stamp.sec * NANOSECONDS + stamp.nanosec
 
 
+def frame_of(header: Header) -> str:
+    return str(header.frame_id).lstrip("/")  # tf ignores the slash that ROS 1 drivers put first
+
+
 def box_message(box: Iterable[float]) -> msg.Box:
     x, y, width, height = map(float, box)
     return msg.Box(x=x, y=y, width=width, height=height)

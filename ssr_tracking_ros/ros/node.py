@@ -13,10 +13,13 @@ from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackRet
 from sensor_msgs.msg import CameraInfo, Image
 
 from . import diagnostics
-from .arguments import with_files
+from .arguments import is_remapped, with_files
 from .clicks import take_clicks
+from .detector import TOPIC as DETECTIONS
+from .detector import Detector
 from .inputs import Channel, Input, image_channels
 from .locator import Locator
+from .nav2 import Nav2Follower
 from .outputs import Located, Outputs
 from .parameters import Parameters
 from .pipeline import Pipeline
@@ -26,6 +29,7 @@ from .settings import Configuration
 from .transport import dropping_when_full
 from .watchdog import Answer
 from .worker import Worker
+from .world_outputs import Sightings, WorldOutputs
 
 MATCH_PERIOD = 0.2
 """Seconds between looks at who publishes the inputs."""
@@ -46,6 +50,9 @@ class TrackerNode(LifecycleNode):
         self._problems = problems = Problems(self.get_logger())
         self._locator = Locator(problems)
         self._outputs = Outputs(self, lambda: self.settings.current.node, problems)
+        self._world = WorldOutputs(self, lambda: self.settings.current.node, problems, self._on_pose)
+        action = self.settings.current.node.follow_action
+        self._nav2 = Nav2Follower(self, action, self._world.pose_topic) if action else None
         self._image = Input(self, "image", self._on_image, problems)
         self._camera_info = Input(self, "camera_info", self._locator.add_camera_info, problems)
         self._depth = Input(self, "depth", self._on_depth, problems, depth=2)
@@ -54,9 +61,11 @@ class TrackerNode(LifecycleNode):
         requests = Requests(lambda: self._pipeline if self._worker else None)
         serve(self, requests)
         take_clicks(self, requests, problems)
+        has_detector = is_remapped(self, DETECTIONS, options.get("cli_args") or [])
+        self._detector = Detector(self, requests, problems) if has_detector else None
         self._refuse_invalid_transitions()
         self._repeat(MATCH_PERIOD, self._match_inputs, "subscribing")
-        self._repeat(MATCH_PERIOD, self._name_followed, "followed")
+        self._repeat(MATCH_PERIOD, self._follow, "follow")
         self._repeat(diagnostics.PERIOD, self._publish_diagnostics, "diagnostics")
 
     def on_configure(self, state: LifecycleState) -> TransitionCallbackReturn:
@@ -100,14 +109,20 @@ class TrackerNode(LifecycleNode):
         worker, self._worker = self._worker, None
         for each in (self._image, self._camera_info, self._depth):
             each.close()
+        if self._detector:
+            self._detector.close()
+        with self._problems.guard("follow", "the goal could not be cancelled"):
+            self._follow()
         if worker and self._pipeline:
             worker.stop()
             self._pipeline.stop()
+            self._world.flush()
             self._outputs.flush()
 
     def destroy_node(self) -> None:
         for view in self._outputs.views:
             view.close()
+        self._world.close()
         super().destroy_node()
 
     def _repeat(self, period: float, job: Callable[[], None], name: str) -> None:
@@ -151,14 +166,24 @@ class TrackerNode(LifecycleNode):
         self._image.refresh(image_channels(self._image.topic, settings.image_transport), settings.reliability)
         self._camera_info.refresh([Channel(self._camera_info.topic, CameraInfo)], settings.reliability)
         self._depth.refresh(depth_channels, settings.reliability)
+        self._world.listen_to_tf()
+        if self._detector:
+            self._detector.refresh(settings.reliability)
         if self._image.choice and self._image.choice != before:
             (topic, message_type), reliable, _ = self._image.choice
             self.get_logger().info(
                 f"reading {message_type.__name__} from {topic}, {'reliably' if reliable else 'best effort'}"
             )
 
-    def _name_followed(self) -> None:
-        self._outputs.name_followed(self._pipeline.followed if self._pipeline else "")
+    def _follow(self) -> None:
+        followed = self._pipeline.followed if self._pipeline else ""
+        self._outputs.name_followed(followed)
+        if self._nav2:
+            self._nav2.refresh(bool(followed and self._worker))
+
+    def _on_pose(self, serial: int) -> None:
+        if self._nav2:
+            self._nav2.saw(serial)
 
     def _publish_diagnostics(self) -> None:
         if self._pipeline and self._worker:
@@ -172,5 +197,8 @@ class TrackerNode(LifecycleNode):
         (frame, image, reports), settings = answer, self.settings.current.node
         header, results = frame.message.header, [report.result for report in reports]
         locations = self._locator.locate(header, frame.arrived, image.shape, results, settings)
-        self._outputs.publish(Located(header, image, reports, locations), self._pipeline.is_followed)
+        classes, followed = self._pipeline.hand_off.classes, next(filter(self._pipeline.is_followed, reports), None)
+        self._outputs.publish(Located(header, image, reports, locations, classes), followed)
+        positions = [location.position for location in locations]
+        self._world.show(Sightings(frame, image.shape, self._locator.camera, reports, positions, classes, followed))
         self._diagnostics.record_answer(frame)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -42,6 +42,7 @@ class Located(NamedTuple):
     image: np.ndarray
     reports: Sequence[Report]
     locations: Sequence[Location]
+    classes: Mapping[str, str]
 
     @property
     def results(self) -> dict[str, Result]:
@@ -60,7 +61,7 @@ class Outputs:
         latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         self._followed = publisher(String, "~/followed", latched)
         self._followed_id: str | None = None
-        self._detections: tuple[Publisher, Callable[[TrackArray], Any]] | None = None
+        self._detections: tuple[Publisher, Callable[..., Any]] | None = None
         try:
             from .detections import Detection2DArray, detection_array
 
@@ -69,6 +70,7 @@ class Outputs:
             node.get_logger().info("~/detections is off, because vision_msgs is not installed")
         self.views: list[View[Located]] = [
             View(node, MarkerArray, "~/markers", _markers, problems),
+            View(node, Image, "~/mask", _mask, problems),
             View(node, Image, "~/debug/image", _picture, problems),
             View(node, Image, "~/debug/response", _responses, problems),
             View(
@@ -89,9 +91,9 @@ class Outputs:
             ),
         ]
 
-    def publish(self, located: Located, is_followed: Callable[[Report], bool]) -> None:
+    def publish(self, located: Located, followed: Report | None) -> None:
         """It raises only if the tracks were not sent."""
-        header, image, reports, locations = located
+        header, image, reports, locations, classes = located
         tracks = [
             track_message(report.id, report.result, report.last_seen, None if ray is None else bearing(ray), position)
             for report, (ray, position) in zip(reports, locations)
@@ -100,12 +102,12 @@ class Outputs:
         self._tracks.publish(array)
         with self._problems.guard("position", "~/position could not be sent"):
             for report, track in zip(reports, tracks):
-                if track.has_position and is_followed(report):
+                if track.has_position and report is followed:
                     self._position.publish(PointStamped(header=header, point=track.position))
         with self._problems.guard("detections", "~/detections could not be sent"):
             if self._detections and self._detections[0].get_subscription_count():
                 publisher, convert = self._detections
-                publisher.publish(convert(array))
+                publisher.publish(convert(array, classes))
         for view in self.views:
             view.show(located)
 
@@ -127,6 +129,15 @@ def preview_zoom(image_shape: Sequence[int], longest_side: int) -> float:
 
 def _markers(shown: Located) -> MarkerArray:
     return marker_array(shown.header, shown.reports, shown.locations)
+
+
+def _mask(shown: Located) -> Image:
+    labels = np.zeros(shown.image.shape[:2], np.uint8)
+    for label, report in enumerate(shown.reports, 1):
+        if report.result.silhouette:
+            mask, part = report.result.silhouette.window()
+            labels[part][mask] = label
+    return image_message(shown.header, labels)
 
 
 def _picture(shown: Located) -> Image:

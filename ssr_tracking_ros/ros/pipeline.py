@@ -7,7 +7,7 @@ import math
 import statistics
 import time
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from ..engine.errors import BlankBoxError, ImageError, TrackerError
 from ..engine.follower import Report
 from ..engine.frame import checked_image
 from ..engine.geometry import Box, Point, checked_point
+from ..engine.hand_off import Detection, HandOff
 from ..engine.method import Recipe
 from ..engine.presets import load_preset
 from ..engine.track_set import RealTime, TrackSet
@@ -47,11 +48,13 @@ class Pipeline:
         self.configuration = configuration
         self.queue = FrameQueue(problems)
         self.tracks = TrackSet(_recipe(configuration), self.queue.history, RealTime(spawn, self._on_error, clock))
+        self.hand_off = HandOff(self.tracks)
         self._watchdog = Watchdog(publish, problems)
         self._initial_boxes, self._problems, self._spawn, self._clock = initial_boxes, problems, spawn, clock
         self._costs = deque([0.0], maxlen=15)
         self._held, self._held_until = 0, -math.inf
         self._held_alias = 0  # the stamp that names the held frame, where its own does not
+        self._class_was_seen = False
         self._clicked = math.inf  # the index of the frame in which a box is being looked for
         self._asked_for = "", 0  # an id, and the serial from which its starts count
 
@@ -89,11 +92,24 @@ class Pipeline:
             self._clicked = math.inf
 
     def rename_target(self, target_id: str, new_id: str) -> None:
-        self.tracks.rename(target_id, new_id)
+        self.hand_off.rename(target_id, new_id)
         if self._asked_for[0] == target_id:
             self._asked_for = new_id, self._asked_for[1]
         elif self._asked_for[0] == new_id:  # the followed target is gone, and its name alone passes on
             self._asked_for = "", 0
+
+    def take_detections(self, detections: Sequence[Detection], frame: Arrival) -> None:
+        rules = self.configuration.node.hand_off_rules
+        if self._asked_for[0] not in self.tracks.ids:  # or a new target that gets its number would be followed
+            self._asked_for = "", 0
+        if refused := self.hand_off.take(detections, frame, rules):
+            text = f"{refused} detection(s) got no target, since max_targets is {rules.max_targets}"
+            self._problems.report("room", text)
+        seen = {each.class_id for each in detections}
+        self._class_was_seen |= bool(seen & set(rules.classes))
+        if rules.classes and seen and not self._class_was_seen:
+            names = ", ".join(repr(name[:40]) for name in sorted(seen)[:8])
+            self._problems.report("detector", f"no detection has had one of detection_classes; the latest are {names}")
 
     def hold_frame(self, stamp: int = 0) -> tuple[Arrival, np.ndarray, int]:
         """A frame, its image and a stamp for it. It is kept for `HOLD_SECONDS` or until another is held."""
@@ -166,15 +182,22 @@ class Pipeline:
         return done
 
     def _place(self, target_id: str, box: Iterable[float], frame: Arrival, keep_memory: bool) -> tuple[str, str]:
-        ids, limit = self.tracks.ids, self.configuration.node.max_targets
+        """A person's box."""
+        box = Box(*box)
+        target_id, done = self._start_or_correct(target_id, box, frame, keep_memory)
+        self.hand_off.choose(target_id, box, frame, done != "corrected", self.configuration.node.hand_off_rules)
+        return target_id, done
+
+    def _start_or_correct(self, target_id: str, box: Box, frame: Arrival, keep_memory: bool) -> tuple[str, str]:
+        ids, rules = self.tracks.ids, self.configuration.node.hand_off_rules
         if target_id in ids and keep_memory:
             try:
                 self.tracks.correct(box, target_id, frame)
             except ImageError:  # what it has learned is of an image of another shape
                 return self.tracks.start(box, target_id, frame), "replaced"
             return target_id, "corrected"
-        if target_id not in ids and len(ids) >= limit:
-            raise TrackerError(f"the limit of {limit} targets is reached; remove one, or raise max_targets")
+        if target_id not in ids and len(ids) >= rules.max_targets and not self.hand_off.has_spare(rules):
+            raise TrackerError(f"the limit of {rules.max_targets} targets is reached; remove one, or raise max_targets")
         target_id = self.tracks.start(box, target_id, frame)
         if target_id != self._asked_for[0]:
             self._asked_for = target_id, self.tracks.serial
@@ -200,14 +223,16 @@ class Pipeline:
     def _answer(self, frame: Arrival) -> bool:
         image = None
         with self._problems.guard("image", "skipped a frame"):
-            image = self.queue.decoder.decode(frame.message)
+            image = frame.decode()
         if image is None:
             self.queue.counts.damaged += 1
             return False
         self._initial_boxes[:] = [box for box in self._initial_boxes if self._must_wait(box, frame)]
         self.queue.counts.answered += 1
         with self._problems.guard("target", "a frame could not be tracked"):
-            self._watchdog.send(Answer(frame, image, self.tracks.advance(frame, image)))
+            reports = self.tracks.advance(frame, image)
+            self.hand_off.record(frame, frame.elapsed, reports, self.configuration.node.hand_off_rules)
+            self._watchdog.send(Answer(frame, image, reports))
             return True
         self._watchdog.expire()
         return False

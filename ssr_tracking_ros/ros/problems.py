@@ -10,16 +10,20 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..engine.errors import TrackerError
+from ..media.errors import InputError
 
 REMEMBERED_SECONDS = 3.0
 LOG_INTERVAL = 10.0
-_MILD_KINDS = ("age", "camera", "click", "clock", "drops", "frozen", "locator", "loss")
+_MILD_KINDS = {
+    *("age", "camera", "click", "clock", "drops", "frozen", "loss"),
+    *("detector", "follow", "height", "locator", "room", "transform"),
+}
 """Tracking goes on in spite of these, so they are logged as warnings."""
 
 
 def cause(error: Exception) -> str:
     """Our own errors explain themselves. Any other needs its type."""
-    return str(error) if isinstance(error, TrackerError) else repr(error)
+    return str(error) if isinstance(error, (TrackerError, InputError)) else repr(error)
 
 
 class Problems:

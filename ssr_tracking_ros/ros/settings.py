@@ -9,14 +9,16 @@ from __future__ import annotations
 import difflib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from ..engine.errors import SettingError
 from ..engine.geometry import Box
+from ..engine.hand_off import Rules
 from ..engine.presets import DEFAULT_PRESET, PRESET_NAMES, preset_settings
 from ..engine.settings import SettingSpec, Validated, describe, setting, unknown_name
 
 ENGINE_PREFIX = "engine."
-READ_ONLY = ("tracker", "autostart", "initial_box")
+READ_ONLY = ("tracker", "autostart", "initial_box", "follow_action")
 """The parameters that are read once, at start-up."""
 OWNED_BY_ROS = ("use_sim_time", "start_type_description_service", "qos_overrides.")
 
@@ -65,7 +67,38 @@ class NodeSettings(Validated):
         True, "Refuse depth whose frame_id is not the image's, since it is then most likely not aligned."
     )
     position_target: str = setting(
-        "", "The id of the target on ~/position. Empty: the last one started or replaced, and none once it is removed."
+        "",
+        "The id of the followed target, which is on ~/position and ~/pose. "
+        "Empty: the last one that a person started or replaced, and none once it is removed.",
+    )
+    fixed_frame: str = setting(
+        "", "The tf frame of ~/states and ~/pose, such as odom. Its z must be up. Empty: the image's optical frame."
+    )
+    fixed_frame_coast: float = setting(
+        1.5, "Seconds for which an unseen target's state coasts in fixed_frame, even if its track is LOST sooner.", 0, 3
+    )
+    transform_wait: float = setting(0.1, "Seconds that ~/states waits for tf to reach the stamp of an image.", 0, 2)
+    target_height: float = setting(
+        0.0, "Metres from the top to the bottom of a target, for its range where there is no depth. 0: unknown.", 0, 100
+    )
+    target_speed_change: float = setting(
+        0.4, "By how many m/s a target's velocity typically changes in a second. The default suits a walker.", 0.01, 50
+    )
+    follow_action: str = setting(
+        "", "The FollowObject action of Nav2's following server, to have it drive after ~/pose. Empty: none."
+    )
+    detection_classes: str = setting(
+        "", "The class_id values of the detections to use, separated by commas. Empty: all."
+    )
+    detection_score: float = setting(
+        0.5, "The least score with which a detection starts or corrects a target. A lower one only confirms it.", 0, 1
+    )
+    retire_lost: float = setting(2.0, "Seconds unseen after which a detector's LOST target is removed.", 0, 3600)
+    retire_undetected: float = setting(
+        1.4,
+        "Seconds after which a detector's target is removed if two or more messages had no match for it.",
+        0.1,
+        3600,
     )
     debug_jpeg_size: int = setting(640, "The longest side of ~/debug/image/compressed, in pixels.", 64, 16384)
     debug_jpeg_rate: float = setting(15.0, "The most pictures a second on ~/debug/image/compressed.", 0.1, 240)
@@ -80,6 +113,12 @@ class NodeSettings(Validated):
             return [Box(*map(float, text.replace(",", " ").split())) for text in texts]
         except (TypeError, ValueError):
             raise SettingError(f"initial_box must be 'x,y,width,height', not {self.initial_box!r}") from None
+
+    @cached_property
+    def hand_off_rules(self) -> Rules:
+        classes = frozenset(filter(None, map(str.strip, self.detection_classes.split(","))))
+        seconds = self.retire_lost, self.retire_undetected
+        return Rules(classes, self.detection_score, self.max_targets, *seconds, self.position_target)
 
     @property
     def max_pixels(self) -> int:

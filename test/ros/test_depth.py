@@ -8,7 +8,7 @@ from rosbags.highlevel import AnyReader
 
 from ssr_tracking_ros import Box
 from ssr_tracking_ros.media.encodings import decode_depth
-from ssr_tracking_ros.ros.depth import target_depth
+from ssr_tracking_ros.ros.depth import masked_depth, target_depth
 
 BOX = Box(60, 40, 80, 100)
 ROWS, COLUMNS = np.mgrid[:200, :200]
@@ -107,3 +107,12 @@ def test_things_before_a_realsense_have_their_distance_until_they_are_blacked_ou
         black = depth.copy()
         black[middle] = np.nan
         assert target_depth(black, box) is None, name
+
+
+def test_a_mask_that_spills_onto_the_background_gives_the_targets_depth_or_none():
+    mask = np.ones((60, 40), bool)
+    depth = np.full((100, 100), 5.0)
+    depth[12:38, 22:38] = 2.0  # at half the image's size, and 4 of its pixels short of the mask on each side
+    assert masked_depth(depth, mask, (40, 20), 0.5) == 2
+    depth[12:38, 22:38] = np.nan
+    assert masked_depth(depth, mask, (40, 20), 0.5) is None

@@ -12,9 +12,10 @@ from follow import Follower
 from geometry_msgs.msg import Twist, TwistStamped
 from node_rig import Program, spinning, texture, wait_for
 from rclpy.parameter import Parameter
+from rclpy.qos import DurabilityPolicy, QoSProfile
 from sensor_msgs.msg import CameraInfo
-from ssr_tracking_ros.msg import Track, TrackArray
-from std_msgs.msg import Header
+from ssr_tracking_ros.msg import TargetState, TargetStateArray, Track, TrackArray
+from std_msgs.msg import Header, String
 
 from ssr_tracking_ros.ros.messages import image_message, time_message
 
@@ -53,7 +54,7 @@ def start_follower(rig, **parameters):
 @pytest.mark.parametrize("calibrated", [True, False])
 def test_the_head_follows_through_an_occlusion_and_stops_on_lost(rig, calibrated):
     rig.start()
-    start_follower(rig, max_age=4e9)  # the stamps are the simulation's own
+    follower = start_follower(rig, max_age=4e9)  # the stamps are the simulation's own
     commands, camera, head = rig.listen(Twist, "cmd_vel"), rig.camera(), Head()
     rig.warm_up(camera, image_message(Header(), head.view()))
     if calibrated:
@@ -61,10 +62,13 @@ def test_the_head_follows_through_an_occlusion_and_stops_on_lost(rig, calibrated
         rig.camera("camera_info", CameraInfo).connect().send(info)
     rig.init((*(head.target - head.aim + (160, 120) - SIDE / 2), SIDE, SIDE))
     rig.until(camera, image_message(Header(), head.view()), lambda _: commands and commands[-1].angular.z, "a turn")
+    rig.until(camera, image_message(Header(), head.view()), lambda _: follower.states.states, "the states")
 
     def step(image):
         seen = len(commands)
-        (track,) = rig.step(camera, image_message(Header(), image), round((head.number + 1) * STEP * 1e9)).tracks
+        answer = rig.step(camera, image_message(Header(), image), round((head.number + 1) * STEP * 1e9))
+        wait_for(lambda: follower.tracks.header == follower.states.header == answer.header, "the news to arrive")
+        (track,) = answer.tracks
         head.obey(wait_for(lambda: commands[seen:], "a command")[-1])
         return track
 
@@ -81,7 +85,7 @@ def test_the_head_follows_through_an_occlusion_and_stops_on_lost(rig, calibrated
     covered = np.zeros((240, 320, 3), np.uint8)
     wait_for(lambda: step(covered).status == Track.LOST, "LOST under a lens cap")
     step(covered)
-    assert commands[-1] == Twist()
+    wait_for(lambda: commands[-1] == Twist(), "a stop")
 
 
 class Base:
@@ -90,6 +94,8 @@ class Base:
     def __init__(self, rig, kind=Twist, topic="cmd_vel"):
         self.commands = rig.listen(kind, topic)
         self._tracks = rig.sender.create_publisher(TrackArray, "ssr_tracker/tracks", 1)
+        latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+        rig.sender.create_publisher(String, "ssr_tracker/followed", latched).publish(String(data="cup"))
 
     def turns(self, rate, age=0, **azimuths):
         """Repeats the tracks until the command is that rate."""
@@ -121,6 +127,20 @@ def test_either_kind_of_base_keeps_to_one_target_and_stops_on_old_news(rig, kind
         base.turns(0, age, cat=-0.1)
     if kind is TwistStamped:  # a controller drops a command whose stamp is old
         assert base.commands[-1].header.stamp.sec == pytest.approx(time.time(), abs=600)
+
+
+@pytest.mark.parametrize(("frame", "speed"), [("odom", 0.8), ("", 0.3)])
+def test_the_base_keeps_its_distance_and_in_a_fixed_frame_matches_the_targets_speed(rig, frame, speed):
+    start_follower(rig, distance=1.5, max_speed=1, max_age=600)
+    base, states = Base(rig), rig.sender.create_publisher(TargetStateArray, "ssr_tracker/states", 1)
+
+    def drives(state, expected):
+        states.publish(TargetStateArray(header=Header(frame_id=frame), states=[state]))
+        return base.commands and base.commands[-1].linear.x == pytest.approx(expected)
+
+    walking = TargetState(id="cup", status=Track.OCCLUDED, has_estimate=True, range=1.7, receding_speed=0.5)
+    wait_for(lambda: drives(walking, speed), "driving")
+    wait_for(lambda: drives(TargetState(id="cup"), 0), "a stop")
 
 
 def test_the_base_stops_when_the_tracker_falls_silent(rig):

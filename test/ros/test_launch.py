@@ -5,11 +5,13 @@ import re
 import shutil
 import signal
 from pathlib import Path
+from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
 import cv2
 import pytest
 import yaml
 from node_rig import Program, is_on, wait_for
+from rcl_interfaces.srv import GetParameters
 from sensor_msgs.msg import CameraInfo
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -46,6 +48,21 @@ def test_a_camera_a_box_a_parameter_file_and_a_service_call(rig, scene, launch, 
         assert is_on(track, scene.box(1, target))
     assert node.interrupt() == 0
     assert "Traceback" not in node.output
+
+
+def test_the_page_a_detector_and_a_fixed_frame_are_launch_arguments(rig, scene, launch):
+    from vision_msgs.msg import Detection2DArray
+
+    arguments = {"fixed_frame": "odom", "target_height": 2, "detections": "/detections", "classes": 0}
+    launched = launch("tracker.launch.py", page="127.0.0.1", **arguments).wait_until_ready()
+    rig.camera("/detections", Detection2DArray).connect()
+    names = ["fixed_frame", "target_height", "detection_classes"]
+    frame, height, classes = rig.call(GetParameters, "get_parameters", names=names).values
+    assert (frame.string_value, height.double_value, classes.string_value) == ("odom", 2, "0")
+    address = wait_for(lambda: re.search(r"open (http://\S+)", launched.output), "the page's address", 120)[1]
+    assert build_opener(ProxyHandler({}), HTTPCookieProcessor()).open(address).status == 200
+    assert launched.interrupt() == 0
+    assert "Traceback" not in launched.output
 
 
 def test_a_recording_is_tracked_from_its_first_frame_to_its_end(rig, scene, launch, tmp_path):
@@ -99,8 +116,10 @@ def test_the_rviz_layout_shows_topics_that_the_node_publishes(rig):
     rig.start(activate=False)
     layout = yaml.safe_load((ROOT / "config" / "tracker.rviz").read_text())
     displays = [each for each in layout["Visualization Manager"]["Displays"] if "Topic" in each]
-    assert len(displays) == 3
+    assert len(displays) == 4
     for display in displays:
         topic = f"{rig.namespace}/{display['Topic']['Value']}"
         (publisher,) = wait_for(lambda topic=topic: rig.listener.get_publishers_info_by_topic(topic), topic)
-        assert display["Class"] == f"rviz_default_plugins/{publisher.topic_type.rpartition('/')[2]}"
+        assert display["Class"] == f"rviz_default_plugins/{publisher.topic_type.rpartition('/')[2]}".removesuffix(
+            "Stamped"
+        )

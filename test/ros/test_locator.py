@@ -19,7 +19,7 @@ from ssr_tracking_ros.ros.problems import Problems
 from ssr_tracking_ros.ros.settings import NodeSettings
 
 K = [100.0, 0.0, 79.5, 0.0, 100.0, 59.5, 0.0, 0.0, 1.0]
-SIGHTING = SimpleNamespace(box=Box(80, 40, 40, 40), status=Status.TRACKING)  # at x / z = 0.2
+SIGHTING = SimpleNamespace(box=Box(80, 40, 40, 40), status=Status.TRACKING, silhouette=None)  # at x / z = 0.2
 
 
 def header(stamp=0.0, frame="camera"):

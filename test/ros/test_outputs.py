@@ -3,6 +3,7 @@
 import math
 import threading
 import time
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -19,11 +20,13 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from ssr_tracking_ros import Box, MdpState, Result, Status
 from ssr_tracking_ros.drawing import target_colours
+from ssr_tracking_ros.engine.silhouette import Silhouette
 from ssr_tracking_ros.media.encodings import ImageDecoder
 from ssr_tracking_ros.ros import outputs
 from ssr_tracking_ros.ros.diagnostics import Diagnostics
 from ssr_tracking_ros.ros.locator import Locator
 from ssr_tracking_ros.ros.messages import time_message, track_array_message, track_message
+from ssr_tracking_ros.ros.node import TrackerNode
 
 FOCAL = 300.0
 
@@ -139,6 +142,36 @@ def test_the_responses_are_also_sent_as_a_jpeg(rig, scene):
     wait_for(lambda: whole and small and whole[-1].header == small[-1].header, "both pictures")
     first, second = (ImageDecoder().decode(each[-1]).astype(float) for each in (whole, small))
     assert abs(first - second).mean() < 0.25 * first.std()
+
+
+def test_the_mask_labels_each_target_and_gives_its_depth(rig, scene, monkeypatch):
+    """The second target's mask is a thin bar, in whose box the depth alone would find the wall."""
+    odds, made, paint = np.full((30, 30), -8, np.float32), [], outputs._mask
+    odds[:, 2:8] = 8
+    bar, publish = Silhouette(odds, scene.box(0, 1), (240, 320)), TrackerNode._publish
+
+    def with_mask(node, answer):
+        reports = [r._replace(result=replace(r.result, silhouette=bar)) if r.id == "2" else r for r in answer.reports]
+        publish(node, answer._replace(reports=reports))
+
+    monkeypatch.setattr(TrackerNode, "_publish", with_mask)
+    monkeypatch.setattr(outputs, "_mask", lambda shown: made.append(1) or paint(shown))
+    calibrate(rig)
+    rig.start(depth_tolerance=1.0)
+    camera, depth = rig.follow(scene, targets=2), rig.camera("depth").connect()
+    millimetres = ros_message(raw(np.where(bar.mask(), 1200, 4000).astype(np.uint16)[::2, ::2], "16UC1"))
+    answer = wait_for(
+        lambda: (a := rig.step(camera, scene.message(0), depth.send(millimetres))).tracks[1].has_position and a,
+        "a position",
+    )
+    assert answer.tracks[1].position.z == pytest.approx(1.2)
+    assert not made
+    masks = rig.listen(Image, "ssr_tracker/mask")
+    wait_for(lambda: masks and masks[-1].header == answer.header, "the mask")
+    x, y, *_ = map(int, scene.box(0, 1))
+    expected = np.zeros((240, 320), np.uint8)
+    expected[y : y + 30, x + 2 : x + 8] = 2
+    assert (masks[-1].encoding, bytes(masks[-1].data)) == ("mono8", expected.tobytes())
 
 
 def test_a_picture_that_hangs_or_fails_delays_no_other_topic(rig, scene, monkeypatch):

@@ -40,9 +40,10 @@ def advance(targets: Sequence[Target], image: np.ndarray, timestamp: float | Non
     proposals = {target: made for target, made in proposed.items() if isinstance(made, Proposal)}
     zooms = [target.zoom(pixels) for target in proposals]
     chosen = dict(zip(proposals, assign(list(proposals.values()), zooms)))
+    boxes = {target: one.box.zoomed(zoom) for (target, one), zoom in zip(chosen.items(), zooms) if one}
 
     def commit(target: Target) -> Result:
-        taken = [one.box.zoomed(other.zoom(pixels)) for other, one in chosen.items() if one and other is not target]
+        taken = [box for other, box in boxes.items() if other is not target]
         return target.commit(pixels, proposals[target], chosen[target], taken)
 
     results = _for_each(commit, list(proposals))

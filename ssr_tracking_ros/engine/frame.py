@@ -60,7 +60,7 @@ class ImageView:
         return Box(0.0, 0.0, float(self.shape[1]), float(self.shape[0]))
 
     def turned(self, angle: float) -> ImageView:
-        twin = copy.copy(self)
+        twin = ImageView(self._pixels, self.shape, self.colour, self._gains)
         twin.angle = angle
         return twin
 

@@ -8,6 +8,7 @@ Points and sizes are (x, y); array shapes are (rows, columns).
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -35,8 +36,8 @@ class Box(NamedTuple):
 
     @classmethod
     def around(cls, centre: Iterable[float], size: Iterable[float]) -> Box:
-        (x, y), (width, height) = map(float, centre), map(float, size)
-        return cls(x - width / 2, y - height / 2, width, height)
+        (x, y), (width, height) = centre, size
+        return _box((float(x - width / 2), float(y - height / 2), float(width), float(height)))
 
     @property
     def centre(self) -> tuple[float, float]:
@@ -51,8 +52,8 @@ class Box(NamedTuple):
         return self.width * self.height
 
     def moved(self, shift: Iterable[float]) -> Box:
-        x, y = map(float, shift)
-        return Box(self.x + x, self.y + y, self.width, self.height)
+        (x, y, width, height), (right, down) = self, shift
+        return _box((x + float(right), y + float(down), width, height))
 
     def centred_within(self, area: Box) -> Box:
         """Moved as little as puts its centre in `area`."""
@@ -63,18 +64,22 @@ class Box(NamedTuple):
 
     def scaled(self, factor: float) -> Box:
         """About its centre."""
-        return Box.around(self.centre, (self.width * factor, self.height * factor))
+        x, y, width, height = self
+        wide, high = float(width * factor), float(height * factor)
+        return _box((x + width / 2 - wide / 2, y + height / 2 - high / 2, wide, high))
 
     def zoomed(self, factor: float) -> Box:
         """In the same image at `factor` times the resolution."""
-        return Box(*(value * factor for value in self))
+        return self if factor == 1 else Box(*(value * factor for value in self))
 
     def enclosing(self, angle: float) -> Box:
         """The upright box around its inscribed ellipse, once that is turned. Most targets are nearer to that than to
         a rectangle."""
+        if not angle:
+            return self
         c, s = math.cos(angle), math.sin(angle)
         size = math.hypot(self.width * c, self.height * s), math.hypot(self.width * s, self.height * c)
-        return Box.around(self.centre, size) if angle else self
+        return Box.around(self.centre, size)
 
     def overlap(self, other: Box) -> float:
         """As the function `overlap`, which is slower for one pair."""
@@ -90,7 +95,14 @@ class Box(NamedTuple):
         return Box(left, top, right - left, bottom - top)
 
     def share_in_view(self, image_shape: Sequence[int]) -> float:
+        x, y, width, height = self
+        if x >= 0 and y >= 0 and x + width <= image_shape[1] and y + height <= image_shape[0]:
+            return 1.0
         return self.clipped(image_shape).area / self.area
+
+
+_box = functools.partial(tuple.__new__, Box)
+"""Several times faster than `Box`, and a frame makes a hundred."""
 
 
 def overlap(a: ArrayLike, b: ArrayLike) -> np.ndarray:
@@ -110,7 +122,8 @@ def rotated(x: float, y: float, angle: float) -> tuple[float, float]:
 
 def distance(box: Box, reference: Box) -> float:
     """Between the centres, in mean sides of `reference`."""
-    return math.dist(box.centre, reference.centre) / math.sqrt(reference.area)
+    (x, y, width, height), (left, top, wide, high) = box, reference
+    return math.hypot(x - left + (width - wide) / 2, y - top + (height - high) / 2) / math.sqrt(wide * high)
 
 
 def bounded_size(box: Box, factor: float, image_shape: Sequence[int]) -> Box:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import cmath
 import functools
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import fft
@@ -48,13 +48,15 @@ class CameraChange:
         return -cmath.phase(self.scale)
 
     def in_pixels(self, width: int) -> CameraChange:
-        return replace(self, shift=self.shift * width)
+        return CameraChange(self.scale, self.shift * width, self.known, self.gains, self.relit)
 
     def then(self, later: CameraChange) -> CameraChange:
         """The motion of both."""
         return CameraChange(later.scale * self.scale, later.scale * self.shift + later.shift)
 
     def apply(self, box: Box) -> Box:
+        if self.scale == 1:
+            return box.moved((self.shift.real, self.shift.imag))
         centre = self.scale * complex(*box.centre) + self.shift
         return Box.around((centre.real, centre.imag), box.scaled(abs(self.scale)).size)
 

@@ -76,13 +76,14 @@ class Target:
         return float(pixels.shape[1] / self._shape[1])
 
     def correct(self, image: np.ndarray, box: Iterable[float], timestamp: float | None = None) -> Result:
-        self.check(image, timestamp)
-        pixels, checked = checked_image(image), checked_box(box, image.shape)
+        pixels, time = checked_image(image), checked_time(timestamp)
+        self.check_shape(pixels)
+        checked = checked_box(box, pixels.shape)
         if self.scene:
             previous, self.scene = self.scene, Scene(pixels)
             self._method.motion.relight(self.scene.since(previous))
         self._cleaned = self._overlay.remove(pixels, checked, STILL) if self.scene else None
-        frame, self._clock.time = self._view(pixels), checked_time(timestamp)
+        frame, self._clock.time = self._view(pixels), time
         self.result = _zoomed(self._method.correct(frame, checked.zoomed(1 / frame.zoom)), frame.zoom, pixels)
         return self.result
 

@@ -10,8 +10,8 @@ import pytest
 from worlds import SHAPE, START, grey, scene, view, walk
 
 from ssr_tracking_ros import BoxError, ImageError, MdpState, Status, create_tracker
-from ssr_tracking_ros.engine.features.cnn import CnnSettings
 from ssr_tracking_ros.engine.geometry import overlap
+from ssr_tracking_ros.engine.networks.settings import NetworkSettings
 from ssr_tracking_ros.engine.presets import PRESET_NAMES, preset_settings
 
 WALK = walk(14)
@@ -19,7 +19,7 @@ WALK = walk(14)
 
 @pytest.fixture(params=PRESET_NAMES)
 def tracker(request):
-    if isinstance(preset_settings(request.param), CnnSettings) and not importlib.util.find_spec("timm"):
+    if isinstance(preset_settings(request.param), NetworkSettings) and not importlib.util.find_spec("timm"):
         pytest.skip("needs the [deep] extra")
     return create_tracker(request.param)
 

@@ -8,8 +8,8 @@ import pytest
 from worlds import START, TARGET, grey, scene, view, walk
 
 from ssr_tracking_ros import Box, Status, create_tracker
-from ssr_tracking_ros.engine.features.cnn import CnnSettings
 from ssr_tracking_ros.engine.geometry import overlap
+from ssr_tracking_ros.engine.networks.settings import NetworkSettings
 from ssr_tracking_ros.engine.presets import PRESET_NAMES, preset_settings
 
 WALK = walk(24, (1.5, 0.5))
@@ -24,7 +24,7 @@ LIGHTS = {
 
 @pytest.fixture(params=[name for name in PRESET_NAMES if name.startswith("ssr-")])
 def tracker(request):
-    if isinstance(preset_settings(request.param), CnnSettings) and not importlib.util.find_spec("timm"):
+    if isinstance(preset_settings(request.param), NetworkSettings) and not importlib.util.find_spec("timm"):
         pytest.skip("needs the [deep] extra")
     made = create_tracker(request.param)
     made.initialize(scene(), START)

@@ -7,6 +7,7 @@ import dataclasses
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -66,8 +67,7 @@ class Design:
     evidence model is fitted."""
 
 
-@dataclass(frozen=True)
-class Sample:
+class Sample(NamedTuple):
     """One region of one frame."""
 
     region: Box
@@ -121,16 +121,15 @@ class CorrelationFilter:
 
     def rescore(self, detection: Detection) -> Detection:
         score = self._layout.score(detection.sample.spectrum, self._model.coefficients)
-        scored = self._unplaced(dataclasses.replace(detection.sample, score=score), detection.box)
-        peak = climb(scored.sample.score, self._layout.frequencies, *_offset(detection))[2]
-        return dataclasses.replace(scored, peak=peak)
+        peak = climb(score, self._layout.frequencies, *_offset(detection))[2]
+        return self._unplaced(detection.sample._replace(score=score), detection.box, peak)
 
     def resize(self, frame: ImageView, detection: Detection) -> Detection:
         box = detection.box
         if self._sizer is None:
             return detection
         changes, sizes = self._sizer.fit(frame, box)
-        sample = dataclasses.replace(detection.sample, sizes=sizes)
+        sample = detection.sample._replace(sizes=sizes)
         return dataclasses.replace(detection, box=bounded_size(box, math.exp(changes[0]), frame.shape), sample=sample)
 
     def remember(self, detection: Detection) -> None:
@@ -170,7 +169,7 @@ class CorrelationFilter:
         # So that an unchanged context peaks at 1.
         coefficients /= max(response_at(layout.score(sample, coefficients), layout.frequencies, 0.0, 0.0), 1e-6)
         score = layout.score(current.sample.spectrum, coefficients)
-        return self._best_place(dataclasses.replace(current.sample, score=score), previous.box)
+        return self._best_place(current.sample._replace(score=score), previous.box)
 
     def value_at(self, detection: Detection) -> float:
         """The detection's response at its box, which need not be a peak."""
@@ -181,7 +180,7 @@ class CorrelationFilter:
         score = detection.sample.score.copy()
         other = coarser.sample.score[:, : score.shape[1]]
         score[:, : other.shape[1]] += weight * other
-        return self._unplaced(dataclasses.replace(detection.sample, score=score), detection.box)
+        return self._unplaced(detection.sample._replace(score=score), detection.box)
 
     def search_scales(self, frame: ImageView, detection: Detection) -> Detection:
         # Follow the same peak at other sizes, from the same centre, or the window would favour the second look.
@@ -205,9 +204,9 @@ class CorrelationFilter:
         spectrum = self._layout.transform(maps, taper)
         return Sample(region, frame.angle, maps, spectrum, self._layout.score(spectrum, self._model.coefficients))
 
-    def _unplaced(self, sample: Sample, box: Box) -> Detection:
+    def _unplaced(self, sample: Sample, box: Box, peak: float = 0.0) -> Detection:
         values = response_values(sample.score, self._layout.frequencies, 2 * self._layout.radius + 1)
-        return Detection(box, 0.0, ResponseMap(values, sample.region), sample, sample.angle)
+        return Detection(box, peak, ResponseMap(values, sample.region), sample, sample.angle)
 
     def _best_place(self, sample: Sample, box: Box) -> Detection:
         unplaced = self._unplaced(sample, box)

@@ -64,6 +64,10 @@ class Departure:
         self._points, self._moved = found[:count][inside], (self._moved + flow[:count] - scene)[inside]
         self._patch, self._own, self._frames = patch, self._own - scene, self._frames + 1
         self._first_step = self._moved / self._frames if self._frames <= 2 else self._first_step[inside]
+        # At their pace so far, enough points must come to move in the time that there is.
+        reach = np.hypot(*self._moved.T) * DEPARTURE.frames / self._frames / DEPARTURE.side_pixels
+        if self._frames > 2 and np.mean(reach > 2 * DEPARTURE.moving) < DEPARTURE.share:
+            return False
         return self._frames < DEPARTURE.frames and math.hypot(*self._own) < DEPARTURE.clear * DEPARTURE.side_pixels
 
     def _cut(self, frame: ImageView, box: Box) -> np.ndarray:

@@ -7,7 +7,8 @@ from __future__ import annotations
 
 import functools
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -91,6 +92,32 @@ class Evidence(NamedTuple):
         for name, part in self.appearance.parts(looks).items():
             parts[name.removesuffix(" change")] = parts.get(name.removesuffix(" change"), 0.0) + weight * part
         return parts
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Parts(Mapping[str, float]):
+    """`Evidence.parts`, and `others`, worked out only if they are read."""
+
+    evidence: Evidence
+    looks: np.ndarray
+    context: np.ndarray
+    others: dict[str, float]
+
+    @functools.cached_property
+    def _parts(self) -> dict[str, float]:
+        return self.evidence.parts(self.looks, self.context) | self.others
+
+    def __getitem__(self, name: str) -> float:
+        return self._parts[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._parts)
+
+    def __len__(self) -> int:
+        return len(self._parts)
+
+    def __repr__(self) -> str:
+        return repr(self._parts)
 
 
 @functools.cache

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import cv2
@@ -19,6 +19,7 @@ from ..ssr.training import learn_policy
 from . import tracklets
 from .appearance import Appearance
 from .departure import Departure
+from .evidence import Parts
 from .outline import Outline
 from .proposing import TrackProposal, propose
 from .record import Anchor, Record
@@ -48,7 +49,7 @@ class SsrMethod:
         self._track = Record(appearance, anchor, self.motion, TrackState(settings), known, tiles)
         self._outline = Outline(frame, box, appearance.colours, settings.reshaping)
         self._departure = Departure(frame, box)
-        self._scales_due, self._turning = LEARNING.scales_every, 0.0
+        self._scales_due, self._turning, self._growing = LEARNING.scales_every, 0.0, True
 
     def first(self) -> Result:
         """Also the result of a correction."""
@@ -82,7 +83,7 @@ class SsrMethod:
         frame = frame.turned(track.view_angle(track.turn))
         match = track.appearance.match(frame, track.appearance.filter.correct(frame, box), self.motion.relit)
         track.appearance.learn(match)
-        if track.state.doubt > SEARCH.turn_length:  # it then reviews every frame
+        if track.state.doubt > SEARCH.interruption:  # it then reviews every frame
             track.anchor = replace(track.anchor, age=max(track.anchor.age, ANCHOR.lifetime))
         self._last = replace(match.detection, box=since)
         self._outline = Outline(frame, box, track.appearance.colours, track.state.settings.reshaping)
@@ -128,7 +129,7 @@ class SsrMethod:
             context = self._coast(frame, proposal.nearby, found)
         if odds >= 0:
             motion.confirm()
-        return self._result(proposal.nearby, context, found, free)
+        return self._result(proposal.nearby, context, found, likeliest, free)
 
     def correct(self, frame: ImageView, box: Box) -> Result:
         track, motion, appearance = self._track, self.motion, self._track.appearance
@@ -156,7 +157,7 @@ class SsrMethod:
         if found and odds > GATES.sure and (not track.anchor.is_behind or found.review.evidence > GATES.sure):
             for index, one in enumerate(others):
                 beside[index] |= one.box.overlap(found.box) < TRACKLETS.apart
-                if beside[index] and track.frames % SEARCH.every[1] == 0:
+                if beside[index] and track.frames % SEARCH.distractors_every == 0:
                     track.appearance.learn_distractor(one.match)
         if found and not (found.continues or found.merged):  # a tracklet has become the track
             known = [one for one in known if one.box.overlap(found.match.box) < SEARCH.same]
@@ -174,8 +175,10 @@ class SsrMethod:
         if update and track.frames >= self._scales_due:
             self._scales_due = track.frames + LEARNING.scales_every
             detection = appearance.filter.search_scales(frame, detection)
-        detection = appearance.filter.resize(frame, detection)
-        if track.frames % 2 or abs(self._turning) > LEARNING.turning:
+        if self._growing or odds < GATES.sure or track.frames % 2 == 0:
+            before, detection = detection.box, appearance.filter.resize(frame, detection)
+            self._growing = abs(detection.box.width / before.width - 1) > LEARNING.growing
+        if track.frames % LEARNING.turn_every == 1 or abs(self._turning) > LEARNING.turning:
             self._turning = appearance.follow_turn(frame.turned(self.motion.roll + track.turn), detection.box)
             track.turn += self._turning
         if not relit:
@@ -216,11 +219,17 @@ class SsrMethod:
         return response
 
     def _result(
-        self, nearby: Detection, context: ResponseMap | None, found: Weighed | None, free: Sequence[Weighed]
+        self,
+        nearby: Detection,
+        context: ResponseMap | None,
+        found: Weighed | None,
+        likeliest: Weighed | None,
+        free: Sequence[Weighed],
     ) -> Result:
         track, state = self._track, self._track.state
         box = self._outline.reshaped(self._last.box).enclosing(track.view_angle(track.turn))
-        best, confidence, cues = max(free, key=lambda one: one.odds, default=None), 0.0, {}
+        best, confidence = likeliest, 0.0
+        cues: Mapping[str, float] = {}
         if state.status is not Status.LOST or best is None:
             best = found or best
         elif best is not found and best.odds > GATES.guess:  # the track stays, but this is the better guess
@@ -228,10 +237,8 @@ class SsrMethod:
         if best:
             odds = _against_rivals(best, free)
             odds = odds if state.status is Status.TRACKING else min(odds, -0.01)  # another target may have won it
-            cues = track.appearance.evidence.parts(best.match.cues, best.context) | {
-                "distractor": -best.distractor,
-                "rivals": odds - best.odds,
-            }
+            others = {"distractor": -best.distractor, "rivals": odds - best.odds}
+            cues = Parts(track.appearance.evidence, best.match.cues, best.context, others)
             confidence = 1 / (1 + math.exp(-odds))
         responses = Responses(_upright(best.match.detection if best else nearby), context)
         return Result(box, state.status, state.mdp, confidence, responses, None, self.motion.roll + track.turn, cues)

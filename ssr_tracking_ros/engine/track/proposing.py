@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from ..filters.interface import Detection
 from ..frame import ImageView
 from ..geometry import distance
-from ..method import Proposal
+from ..method import SAME_OBJECT, Proposal
 from .appearance import Match
 from .record import Record
 from .search import Searcher
@@ -52,7 +52,7 @@ def propose(track: Record, frame: ImageView) -> TrackProposal:
         if searcher.appearance is not track.appearance:
             further = [track.appearance.review(match, motion.relit) for match in further]
         winner = weigher.add(further)
-    interrupted = track.state.doubt > SEARCH.turn_length or not motion.camera.known
+    interrupted = track.state.doubt > SEARCH.interruption or not motion.camera.known
     if winner and interrupted and winner.odds > (GATES.train if motion.camera.known else -math.inf):
         searcher = Searcher(frame.turned(winner.match.detection.angle), track.appearance, motion.relit)
         resized = (searcher.closely(winner.match.box.scaled(size)) for size in SEARCH.other_sizes)
@@ -64,8 +64,11 @@ def _revisit(track: Record, searcher: Searcher, known: Sequence[Tracklet], count
     """Look at the tracklet that is likeliest to be the target, and then at the distractor that needs it most."""
     shape, predicted = searcher.frame.shape, track.motion.predicted
     away = [one for one in known if one.box.share_in_view(shape) > 0.5 and distance(one.box, predicted) > 1]
-    pending = sorted((one for one in away if not one.is_distractor), key=lambda one: 0.3 * one.stale - one.history)
-    distractors = sorted((one for one in away if one.is_distractor), key=lambda one: -one.stale - 2 * one.history)
+    stale, resembling = SEARCH.urgency
+    pending = sorted((one for one in away if not one.is_distractor), key=lambda one: stale * one.stale - one.history)
+    distractors = sorted(
+        (one for one in away if one.is_distractor), key=lambda one: -one.stale - resembling * one.history
+    )
     visits = (pending[:1] + distractors[:1])[:count]
     return [searcher.around(one.box)[0] if one.is_distractor else searcher.closely(one.box) for one in visits]
 
@@ -78,7 +81,7 @@ def _sweep(track: Record, searcher: Searcher, found: Sequence[Match], best: floa
     boxes, tiles = track.tiles.for_size(frame, predicted.size).next(frame, colours, predicted, count)
     seen = [predicted, *(match.box for match in found)]
     for match in searcher.sweep(boxes, predicted if best >= 0 else None):
-        if all(match.box.overlap(box) < 0.5 for box in seen):
+        if all(match.box.overlap(box) < SAME_OBJECT for box in seen):
             if match.evidence <= SEARCH.plausible[best >= 0]:
                 return [match] * (best > GATES.sure), tiles
             return [searcher.around(match.box)[0] if best > GATES.sure else searcher.closely(match.box)], tiles

@@ -40,9 +40,10 @@ class Tracklet:
         box = camera.apply(self.box).moved((velocity.real, velocity.imag))
         return Tracklet(box, self.history, self.resemblance, velocity, stale, self.sightings)
 
-    def affinity(self, box: Box) -> float:
+    def affinities(self, boxes: Sequence[Box]) -> list[float]:
         """From 1 where it is predicted, to 0."""
-        return math.exp(-0.5 * (distance(box, self.box) / (TRACKLETS.reach + self.spread)) ** 2)
+        reach = TRACKLETS.reach + self.spread
+        return [math.exp(-0.5 * (distance(box, self.box) / reach) ** 2) for box in boxes]
 
     def seen(self, match: Match, beside: bool) -> Tracklet:
         miss = (complex(*match.box.centre) - complex(*self.box.centre)) / self.stale
@@ -79,7 +80,8 @@ def link(tracklets: Sequence[Tracklet], matches: Sequence[Match]) -> dict[int, T
     """The tracklet that each match continues, by the match's index."""
     if not (tracklets and matches):
         return {}
-    affinities = np.array([[one.affinity(match.box) for match in matches] for one in tracklets])
+    boxes = [match.box for match in matches]
+    affinities = np.array([one.affinities(boxes) for one in tracklets])
     pairs = zip(*linear_sum_assignment(affinities, maximize=True))
     return {column: tracklets[row] for row, column in pairs if affinities[row, column] > TRACKLETS.least_affinity}
 

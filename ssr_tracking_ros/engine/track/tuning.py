@@ -44,8 +44,11 @@ class Learning:
     unrelated: float = 0.3
     """Any shape correlates about this well with one of a few dozen others."""
     turn_pixels: int = 576
+    turn_every: int = 3
     turning: float = 0.02
-    """The turn is measured on every other frame, unless it last changed by this many radians."""
+    """The turn is measured once in so many frames, unless it last changed by this many radians."""
+    growing: float = 0.006
+    """The size is measured on every other frame, unless it last changed by this share, or the track is not sure."""
     upright: tuple[float, float] = 0.3, 0.7
     """Radians of the target's own turn at which the view begins to turn with it, and turns fully."""
     scales_every: int = 4
@@ -90,6 +93,12 @@ class WideSearch:
     """Frames between looks elsewhere, while the target is reported: when it is not sure, and when it is."""
     doubtful_tiles: int = 2
     """Tiles a frame while a candidate is near the gate for being reported."""
+    interruption: int = 4
+    """After more frames of doubt than this, a match is a return and not a continuation."""
+    distractors_every: int = 7
+    """Frames between lessons on the shapes of distractors."""
+    urgency: tuple[float, float] = 0.3, 2.0
+    """For a revisit: what a stale frame takes from a tracklet's history, and frames that a distractor's adds."""
     turn_length: int = 4
     """An anchor that has fallen behind and the adapting appearance search by turns, this many looks each."""
     first_frames: int = 3
@@ -134,6 +143,8 @@ class Anchoring:
     """The anchor is renewed when it has this much evidence for the track..."""
     patience: int = 100
     """...or when the track is sure after this many frames, however it has changed."""
+    hopeless: float = -6.0
+    """A match with less evidence is not worth a review."""
     revert: float = 2.0
     """What was learned since is dropped when the target is found again with this much more evidence by the anchor."""
 
@@ -160,7 +171,7 @@ class Departing:
     inner: float = 0.35
     """In sides of the box: the patch's width, and the radius in which the target's points start."""
     frames: int = 25
-    clear: float = 0.8
+    clear: float = 0.6
     """The points are followed for this long, or until the box has moved this far against its surroundings."""
     moving: float = 0.08
     steady: float = 0.3

@@ -15,7 +15,7 @@ from .evidence import appearance_lines
 from .record import Record
 from .search import distinct
 from .tracklets import Tracklet, link
-from .tuning import GATES, LOCAL, TRACKLETS
+from .tuning import ANCHOR, GATES, LOCAL, TRACKLETS
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class Weigher:
 
     def _review(self, match: Match) -> Match:
         anchor = self._track.anchor
-        if anchor.is_due and match not in self._reviews:
+        if anchor.is_due and match.evidence > ANCHOR.hopeless and match not in self._reviews:
             self._reviews[match] = anchor.appearance.review(match, self._track.motion.relit)
         return self._reviews.get(match, match)
 

@@ -36,7 +36,7 @@ class Outliner:
     def box_at(self, pixels: np.ndarray, point: Point) -> Box:
         """A box of a size and shape that can be tracked, for a point of a checked image."""
         boxes, cues = self.candidates(pixels, point)
-        box = consensus(boxes, sum(weight * cues[name] for name, weight in self.weights.items()))
+        box = consensus(boxes, np.sum([weight * cues[name] for name, weight in self.weights.items()], 0))
         size = np.clip(box.size, MIN_BOX_SIDE, (MAX_ASPECT_RATIO - 1) * max(min(box.size), MIN_BOX_SIDE))
         return _within(Box(0, 0, pixels.shape[1], pixels.shape[0]), box.centre, size)
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import copy
-
 import cv2
 import numpy as np
 
@@ -16,15 +14,14 @@ _PIXELS = np.dstack(np.meshgrid(*[np.arange(CROP.grid, dtype=np.float32)] * 2))
 
 
 class Carrier:
+    """Its arrays are replaced, never written to, so a shallow copy keeps the present mask."""
+
     def __init__(self, segment: Segment) -> None:
         self._first_odds, self._first_patch = segment.odds, _grey(segment.crop.frame, segment.crop.region)
         self._lead = np.subtract(segment.crop.region.centre, segment.box.centre) / segment.crop.region.width
         self.odds, self.region, self.box = segment.odds, segment.crop.region, segment.box
         self._flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
         self._flow.setFinestScale(0)
-
-    def snapshot(self) -> Carrier:
-        return copy.copy(self)
 
     def place(self, centre: tuple[float, float], zoom: float = 1.0) -> None:
         """Move the mask as it is, so that its box has that centre."""

@@ -3,6 +3,7 @@ or lead it."""
 
 from __future__ import annotations
 
+import copy
 import math
 from collections.abc import Sequence
 from dataclasses import replace
@@ -61,9 +62,8 @@ class SegmentMethod:
             self._record = MaskRecord(segment, run.subject.box)
             self._show(run, segment)
         elif segment and self._record:
-            continuity = run.before.overlap(segment) if run.before else 0.0
-            self._take(run, segment, self._record.weigh(segment, run.subject, continuity))
-            self._steady = continuity > SCHEDULE.steady
+            self._take(run, segment, self._record.weigh(segment, run.subject))
+            self._steady = bool(run.before and run.before.overlap(segment) > SCHEDULE.steady)
         elif run.is_track:
             self._leave_to_filter()
 
@@ -163,9 +163,7 @@ class SegmentMethod:
     def _request(self, frame: ImageView, subject: Subject, is_track: bool, expected: Box, taken: Sequence[Box]) -> None:
         crop = Crop.around(frame, expected, CROP.doubtful_sides if subject.doubt else CROP.sides)
         answer = submit(partial(self._segmenter.follow, crop, expected, self._accepted), self._lag)
-        before = self._carrier and self._carrier.snapshot()
-        if before and not is_track:
-            before.place(expected.centre)
+        before = copy.copy(self._carrier)
         self._run, self._waited, self._accepted = Run(answer, self._lag, subject, is_track, before, taken), 0, None
 
     def _with_mask(self, result: Result) -> Result:

@@ -11,8 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..geometry import Box, distance
-from ..track.colours import ColourModel, histograms
+from ..geometry import Box
 from ..track.evidence import Additive
 from .segments import Segment
 from .tuning import CROP, MASK_GATES
@@ -21,15 +20,10 @@ FITTED = Path(__file__).with_name("verdict.json")
 CUES = (
     "quality",
     "presence",
-    "continuity",
     "likeness",
-    "colours",
     "shrinking",
-    "dwindling",
     "deforming",
-    "cut off",
     "agreement",
-    "offset",
     "one edge",
     "outside",
     "filter",
@@ -63,37 +57,31 @@ class MaskRecord:
     """What the masks of one target have been like."""
 
     def __init__(self, first: Segment, box: Box) -> None:
-        self._first, self._colours = first.descriptor, ColourModel(histograms(first.crop.frame, first.box))
+        self._first = first.descriptor
         self._margins = CROP.margins * ((_edges(box) - _edges(first.box)) / np.tile(first.box.size, 2)).clip(-1, 1)
-        self._recent_size = self._usual_size = np.log(first.box.size)
+        self._recent_size = np.log(first.box.size)
         self._filter_odds, self._deforming = 2.5, 0.1
 
     def zoom(self, factor: float) -> None:
-        self._recent_size, self._usual_size = self._recent_size + math.log(factor), self._usual_size + math.log(factor)
+        self._recent_size = self._recent_size + math.log(factor)
 
     def as_drawn(self, box: Box) -> Box:
         left, top, right, bottom = (self._margins * np.tile(box.size, 2)).tolist()
         width, height = max(box.width + right - left, box.width / 4), max(box.height + bottom - top, box.height / 4)
         return Box(box.x + left, box.y + top, width, height)
 
-    def weigh(self, segment: Segment, subject: Subject, continuity: float) -> Verdict:
-        """`continuity` is its overlap with the mask before. The record then takes in what was believed."""
-        box, size, inside = self.as_drawn(segment.box), np.log(segment.box.size), segment.odds > 0
+    def weigh(self, segment: Segment, subject: Subject) -> Verdict:
+        """The record then takes in what was believed."""
+        box, growth = self.as_drawn(segment.box), np.log(segment.box.size) - self._recent_size
         inward = ((_edges(box) - _edges(subject.box)) / np.tile(subject.box.size, 2) * (1, 1, -1, -1)).clip(-1, 1)
-        colours, growth = histograms(segment.crop.frame, segment.box), size - self._recent_size
         cues = np.array(
             (
                 segment.mask.quality,
                 segment.mask.presence,
-                continuity,
                 segment.descriptor @ self._first,
-                self._colours.measure(colours)[0],
                 max(-growth.sum(), 0.0),
-                (size - self._usual_size).sum(),
                 self._deforming,
-                max(edge.mean() for edge in (inside[0], inside[-1], inside[:, 0], inside[:, -1])) ** 0.5,
                 box.overlap(subject.box),
-                math.sqrt(distance(box, subject.box)),
                 inward.max() - np.sort(np.abs(inward))[-2],  # an occluder moves one edge
                 -inward.min(),
                 subject.odds,
@@ -107,9 +95,6 @@ class MaskRecord:
         if verdict.mask > MASK_GATES.show:
             self._deforming += rate * (abs(growth[0] - growth[1]) - self._deforming)
             self._recent_size = self._recent_size + growth / 2
-            self._usual_size = self._usual_size + rate / 2 * (size - self._usual_size)
-        if verdict.mask > MASK_GATES.remember:
-            self._colours.learn(colours, rate / 2)
         return verdict
 
 

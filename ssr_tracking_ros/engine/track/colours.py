@@ -42,8 +42,8 @@ class ColourModel:
         self._histograms = first
         self.learn(first)
 
-    def learn(self, seen: np.ndarray, rate: float = _RATE) -> None:
-        self._histograms, self._odds = blend_histograms(self._histograms, seen, rate)
+    def learn(self, seen: np.ndarray) -> None:
+        self._histograms, self._odds = blend_histograms(self._histograms, seen, _RATE)
 
     def measure(self, seen: np.ndarray) -> tuple[float, float]:
         """How like the target's colours a box's are, and how much more so than its surroundings'."""

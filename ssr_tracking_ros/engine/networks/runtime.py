@@ -16,6 +16,8 @@ _NO_CUDA = (
 
 
 def _library() -> Any:
+    # Its official builds otherwise store an id for the machine, and report their use to Microsoft.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     try:
         import onnxruntime
     except ModuleNotFoundError as error:

@@ -43,6 +43,7 @@ def test_every_deep_preset_gives_the_same_boxes_from_one_folder_with_onnx_runtim
         tracker.initialize(scene(), START)
         wanted.append([list(tracker.update(image).box) for image, _ in walk(3)])
     environment = os.environ | {"XDG_CACHE_HOME": str(tmp_path / "cache"), "PYTHONPATH": os.pathsep.join(sys.path)}
+    del environment["ORT_DISABLE_TELEMETRY"]  # the child must set it, or ONNX Runtime leaves an id in the cache
     command = [sys.executable, "-c", ON_A_ROBOT, tmp_path / "my models", *DEEP]
     said = subprocess.check_output(command, env=environment, text=True)
     assert [json.loads(line) for line in said.splitlines()] == wanted

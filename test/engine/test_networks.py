@@ -11,6 +11,7 @@ from dataclasses import replace
 import pytest
 
 from ssr_tracking_ros import SettingError, TrackerError
+from ssr_tracking_ros.engine.networks.runtime import wants_cuda
 from ssr_tracking_ros.engine.networks.store import MANIFEST, Export, find
 from ssr_tracking_ros.engine.segmenter.network import SegmenterSettings, load_network
 
@@ -117,7 +118,7 @@ def test_weights_that_do_not_exist_are_refused():
 
 def test_cuda_is_refused_and_auto_is_the_cpu_where_there_is_no_gpu():
     pytest.importorskip("onnx", reason="needs the [segment] extra")
-    if "CUDAExecutionProvider" in pytest.importorskip("onnxruntime").get_available_providers():
+    if wants_cuda("auto"):
         pytest.skip("this ONNX Runtime may find a GPU")
     with pytest.raises(SettingError, match="set device to cpu"):
         load_network(SegmenterSettings(device="cuda"))

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from ssr_tracking_ros.engine.geometry import Box
-from ssr_tracking_ros.engine.segmenter.network import SIDE, Network, SegmenterSettings, load_network
+from ssr_tracking_ros.engine.networks.store import find
+from ssr_tracking_ros.engine.segmenter.network import EXPORT, SIDE, Network, SegmenterSettings, load_network
 
 pytest.importorskip("onnx", reason="needs the [segment] extra")
 data = pytest.importorskip("skimage.data")
@@ -123,3 +124,16 @@ def test_threads_share_one_network_and_get_the_same_masks(network):
         runs = list(pool.map(lambda _: followed(load_network(SegmenterSettings()), box=CUP)[-1].odds, range(3)))
     assert load_network(SegmenterSettings()) is network
     np.testing.assert_array_equal(runs, [followed(network, box=CUP)[-1].odds] * 3)
+
+
+def test_eight_bit_products_cannot_saturate_on_a_processor_without_vnni():
+    """There, each two neighbouring products of an unsigned and a signed byte are added in 16 bits."""
+    import onnx
+
+    matrices = [
+        onnx.numpy_helper.to_array(tensor).astype(int)
+        for file in find(EXPORT, "").folder.glob("*.int8.onnx")
+        for tensor in onnx.load(file).graph.initializer
+        if tensor.data_type == onnx.TensorProto.INT8 and len(tensor.dims) == 2
+    ]
+    assert len(matrices) > 100 and all(255 * np.abs(each[::2] + each[1::2]).max() < 2**15 for each in matrices)

@@ -56,7 +56,10 @@ def demo(
             raise InputError(f"the demo writes a video, so {output} must end in one of {', '.join(CODECS)}")
         check_outputs([output, output.with_suffix(".txt")], Path(source), force, (*CODECS, ".txt"))
     first = next(footage.frames(0, duration))
-    target = checked_box(options.parse_box(box) if box else first_boxes(footage, first)["1"], first.image.shape)
+    if box:
+        target = checked_box(options.parse_box(box), first.image.shape)
+    else:
+        target = first_boxes(footage, first, lambda pixels, point: preset.load().box_at(pixels, point))["1"]
     playing = [os.path.abspath(source) if os.path.exists(source) else source]
     playing += ["--topic", topic] if topic else []
     playing += ["--duration", str(duration)] if duration else []

@@ -15,7 +15,7 @@ from rclpy.subscription import Subscription
 from sensor_msgs.msg import CompressedImage
 from std_msgs.msg import String
 
-from ssr_tracking_ros.msg import Track, TrackArray
+from ssr_tracking_ros.msg import TargetState, TargetStateArray, Track, TrackArray
 from ssr_tracking_ros.srv import HoldFrame
 
 from ..drawing import target_colours
@@ -29,9 +29,10 @@ from ..ros.messages import time_message, to_box, to_nanoseconds
 _SILENCE = 5.0
 """Seconds without diagnostics, which come every second, after which the node counts as gone."""
 _LINGER = 3.0
-"""Seconds that a picture's topic is still read after the last page has left it, as during a reload."""
+"""Seconds that a topic is still read after the last page has stopped showing it, as during a reload."""
 _PAUSE = 0.3
 """After so many seconds, a picture with the same stamp is the old frame drawn again."""
+_LOSSY = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 _LEVELS = {DiagnosticStatus.OK: "ok", DiagnosticStatus.WARN: "warn"}
 
 
@@ -41,12 +42,12 @@ class Feed:
     def __init__(self, client: TrackerClient, page: PageServer) -> None:
         self._client, self._page = client, page
         self.tracks: TrackArray | None = None
+        self._states: dict[str, TargetState] = {}
         self._heard = self._pictured = time.monotonic()
         self._asked_for_tracks = -math.inf
         self._watched: dict[str, tuple[Subscription, float]] = {}  # with when each was last wanted
-        lossy = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
         latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-        self._subscribe(TrackArray, "tracks", self._on_tracks, lossy)
+        self._subscribe(TrackArray, "tracks", self._on_tracks, _LOSSY)
         self._subscribe(String, "followed", lambda message: self._show(followed=message.data), latched)
         client.node.create_subscription(DiagnosticArray, "/diagnostics", self._on_diagnostics, 20)
 
@@ -56,8 +57,9 @@ class Feed:
 
     def refresh(self) -> None:
         """Call it often, outside the executor's callbacks."""
-        self._watch("debug/image/compressed", self._on_picture, self._page.is_watched)
-        self._watch("debug/response/compressed", self._on_responses, self._page.wants_responses)
+        self._watch(self._page.is_watched, CompressedImage, "debug/image/compressed", self._on_picture, 1)
+        self._watch(self._page.wants_responses, CompressedImage, "debug/response/compressed", self._on_responses, 1)
+        self._watch(self._page.is_watched, TargetStateArray, "states", self._on_states, _LOSSY)
         if self.is_silent:
             gone = Health("error", [f"{self._client.target} is silent; it has stopped, or the link to it is down"])
             if self._page.state.health != gone:
@@ -73,10 +75,10 @@ class Feed:
     def _subscribe(self, kind: type, topic: str, callback: Callable[[Any], None], qos: Any) -> Subscription:
         return self._client.node.create_subscription(kind, f"{self._client.target}/{topic}", callback, qos)
 
-    def _watch(self, topic: str, callback: Callable[[Any], None], wanted: bool) -> None:
+    def _watch(self, wanted: bool, kind: type, topic: str, callback: Callable[[Any], None], qos: Any) -> None:
         subscription, since = self._watched.get(topic, (None, 0.0))
         if wanted:
-            subscription = subscription or self._subscribe(CompressedImage, topic, callback, 1)
+            subscription = subscription or self._subscribe(kind, topic, callback, qos)
             self._watched[topic] = subscription, time.monotonic()
         elif subscription and time.monotonic() > since + _LINGER:
             self._client.node.destroy_subscription(self._watched.pop(topic)[0])
@@ -88,13 +90,16 @@ class Feed:
         """They reach the page with the next picture, unless the targets or their statuses have changed."""
         self.tracks, self._heard = message, time.monotonic()
         size, colours = (message.image_width, message.image_height), target_colours(each.id for each in message.tracks)
-        rows = [
-            Row(each.id, colours[each.id], to_shares(to_box(each.box), size), Status(each.status).name, _detail(each))
-            for each in message.tracks
-        ]
+        rows = []
+        for track in message.tracks:
+            box, detail = to_shares(to_box(track.box), size), _detail(track, self._states.get(track.id, TargetState()))
+            rows.append(Row(track.id, colours[track.id], box, Status(track.status).name, detail))
         before, self._page.state = self._page.state, replace(self._page.state, targets=rows)
         if [(row.id, row.status) for row in rows] != [(row.id, row.status) for row in before.targets]:
             self._show()
+
+    def _on_states(self, message: TargetStateArray) -> None:
+        self._states = {state.id: state for state in message.states}
 
     def _on_picture(self, message: CompressedImage) -> None:
         stamp, now, last = to_nanoseconds(message.header.stamp), time.monotonic(), self._page.state.picture
@@ -117,10 +122,12 @@ class Feed:
                 self._show(health=Health(_LEVELS.get(status.level, "error"), problems, values))
 
 
-def _detail(track: Track) -> str:
-    parts = [f"{track.confidence:.0%}"] if track.status == Track.TRACKING else []
-    if track.has_position:
-        parts.append(f"{math.hypot(track.position.x, track.position.y, track.position.z):.1f} m")
+def _detail(track: Track, state: TargetState) -> str:
+    parts = [state.class_id] if state.class_id else []
+    if track.status == Track.TRACKING:
+        parts.append(f"{track.confidence:.0%}")
+    if state.has_estimate and track.status != Track.LOST:
+        parts.append(f"{state.range:.1f} m")
     if track.has_bearing:
         parts.append(f"{abs(math.degrees(track.azimuth)):.0f}° {'left' if track.azimuth > 0 else 'right'}")
     return " · ".join(parts)

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import socket
 import subprocess
 import threading
@@ -10,6 +11,7 @@ import pytest
 from browser import ADDRESS, CHROMIUM, PHONE, chromium, drag, expect, fits, on_screen, opened, row
 from node_rig import Program, is_on, paced, wait_for
 from recordings import COMMAND, write_bag
+from sensor_msgs.msg import CameraInfo
 from std_msgs.msg import String
 
 from ssr_tracking_ros.page.access import TOKEN_VARIABLE
@@ -85,12 +87,14 @@ def test_targets_are_started_renamed_followed_corrected_and_removed_on_a_phone(r
     def listed():
         return [track.id for track in rig.tracks[-1].tracks]
 
-    rig.start(buffer_seconds=60.0)
+    rig.start(buffer_seconds=60.0, target_height=0.2)
     followed = rig.listen(String, "ssr_tracker/followed")
     camera = rig.follow(scene)
+    rig.camera("camera_info", CameraInfo).connect().send(CameraInfo(k=[300.0, 0, 160, 0, 300, 120, 0, 0, 1]))
     select, address = serve(rig, "--id", "1", "--keep-memory")
     with streaming(camera, scene.message(0)), opened(browser, address, PHONE) as page:
         expect(page.locator("#link")).to_contain_text("Live")
+        expect(row(page, "1").locator(".detail")).to_have_text(re.compile(r"\d+% · (1\.9|2\.[01]) m · 9° left"))
         expect(page.locator("#hint")).to_have_text("Tap or drag to correct “1”.")
         drag(page, scene.box(0, 2), SIZE, finger=True)
         wait_for(lambda: "corrected target '1'" in select.output, "the correction")

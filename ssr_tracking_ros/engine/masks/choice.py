@@ -23,6 +23,8 @@ class Choice(NamedTuple):
     """Log odds for the filter's candidates at that place, until the next mask."""
     lead: Box | None
     """Where the filter should have been."""
+    guess: Box | None
+    """Where a filter that sees nothing should look, though the mask is too doubtful to learn from."""
 
 
 def choose(run: Run, verdict: Verdict, size: Point, last_weight: float, at_edge: bool) -> Choice:
@@ -41,7 +43,9 @@ def choose(run: Run, verdict: Verdict, size: Point, last_weight: float, at_edge:
     astray = own.overlap(moved) < gates.astray and (verdict.filter < 0 or weight > gates.outweighs)
     leads = shown and surplus > gates.lead and (astray or subject.odds < gates.unseen or not run.is_track)
     support = max(surplus - 1, 0.0) if leads else verdict.filter - subject.odds
-    return Choice(shown, remembered, weight, float(np.clip(support, *gates.support)), moved if leads else None)
+    guides = shown and not leads and run.is_track and subject.odds < gates.unseen and verdict.mask > gates.show
+    support = float(np.clip(support, *gates.support))
+    return Choice(shown, remembered, weight, support, moved if leads else None, moved if guides else None)
 
 
 def _towards(own: Box, seen: Box, weight: float) -> Box:

@@ -41,11 +41,13 @@ class SegmentMethod:
         self._run: Run | None = None
         self._accepted: Segment | None = None
         """For the next run to remember."""
+        self._tentative: Segment | None = None
+        """For the next run only."""
         self._record: MaskRecord | None = None
         self._carrier: Carrier | None = None
         """Both are None for as long as no box has held a mask."""
-        self._box, self._waited, self._requests, self._steady = box, 0.0, 0, False
-        """The filter's last box; frames since the last request; and whether the last mask was as expected."""
+        self._box, self._waited, self._requests, self._continuity = box, 0.0, 0, SCHEDULE.steady
+        """The filter's last box; frames since the last request; and the last mask's overlap with the one before."""
         self._bends, self._weight = True, 0.0
         """Whether the mask is followed by itself, or only put on the filter's box; and the weight of its box."""
         if first := self._segmenter.prompt(Crop.around(frame, box, CROP.sides), box, afresh=True):
@@ -63,7 +65,7 @@ class SegmentMethod:
             self._show(run, segment)
         elif segment and self._record:
             self._take(run, segment, self._record.weigh(segment, run.subject))
-            self._steady = bool(run.before and run.before.overlap(segment) > SCHEDULE.steady)
+            self._continuity = run.before.overlap(segment) if run.before else 0.0
         elif run.is_track:
             self._leave_to_filter()
 
@@ -79,10 +81,11 @@ class SegmentMethod:
             self._leave_to_filter()
             self._drop_run()
         step, result = self._carry(frame), own
-        if self._weight and self._record and self._carrier and own.status is not Status.LOST:
+        if self._weight and self._record and self._carrier:
             box = self._record.as_drawn(self._carrier.box)
             if all(box.overlap(other) <= SAME_OBJECT for other in taken):
-                result = replace(own, box=Box(*(own.box + self._weight * np.subtract(box, own.box)).tolist()))
+                weight = self._weight if box.overlap(own.box) else round(self._weight)
+                result = replace(own, box=Box(*(own.box + weight * np.subtract(box, own.box)).tolist()))
         self._waited += 1
         if self._run:
             self._run.follow(self.motion.camera, step)
@@ -90,7 +93,9 @@ class SegmentMethod:
             subject, is_track = self._subject(proposal, found, own.box)
             others = [one.box for one in proposal.tracklets if one.is_distractor and one.stale <= SCHEDULE.fresh]
             others = [*taken, *(box for box in others if not found or box.overlap(own.box) < SAME_OBJECT)]
-            self._request(frame, subject, is_track, result.box if found else subject.box, others)
+            self._request(
+                frame, subject, is_track, result.box if found or (is_track and self._weight) else subject.box, others
+            )
         return self._with_mask(result)
 
     def correct(self, frame: ImageView, box: Box) -> Result:
@@ -114,7 +119,11 @@ class SegmentMethod:
         if choice.lead:
             self._track.observe(segment.crop.frame, choice.lead, run.carried(choice.lead))
             self._box = self.motion.box
+        elif choice.guess and self._track.doubt:
+            self._track.place(run.carried(choice.guess))
+            self._box = self.motion.box
         self._accepted = segment if choice.remembered else None
+        self._tentative = segment if (choice.lead or choice.guess) and not choice.remembered else None
         self._track.support, self._weight, self._bends = choice.support, choice.weight, False
         if choice.shown:
             self._show(run, segment)
@@ -146,8 +155,14 @@ class SegmentMethod:
 
     def _is_due(self, result: Result) -> bool:
         """The MDP's state decides. A filter that needs no update needs few masks, and so does a target long lost."""
-        rests = result.mdp_state is MdpState.NO_UPDATE and (self._steady or result.status is Status.LOST)
-        return bool(self._record) and self._waited >= self._interval * (SCHEDULE.rest if rests else 1)
+        is_lost = result.status is Status.LOST and not self._bends
+        if result.mdp_state is MdpState.NO_UPDATE and (is_lost or self._continuity > SCHEDULE.steady):
+            pace = SCHEDULE.rest
+        elif result.mdp_state is MdpState.CONTEXT or (self._bends and self._continuity < SCHEDULE.changing):
+            pace = SCHEDULE.hurry
+        else:
+            pace = 1.0
+        return bool(self._record) and self._waited >= pace * self._interval
 
     def _subject(self, proposal: TrackProposal, found: Weighed | None, box: Box) -> tuple[Subject, bool]:
         """What to crop, and whether that is the track's own place."""
@@ -162,11 +177,14 @@ class SegmentMethod:
 
     def _request(self, frame: ImageView, subject: Subject, is_track: bool, expected: Box, taken: Sequence[Box]) -> None:
         crop = Crop.around(frame, expected, CROP.doubtful_sides if subject.doubt else CROP.sides)
-        answer = submit(partial(self._segmenter.follow, crop, expected, self._accepted), self._lag)
+        answer = submit(partial(self._segmenter.follow, crop, expected, self._accepted, self._tentative), self._lag)
+        self._tentative = None
         before = copy.copy(self._carrier)
         self._run, self._waited, self._accepted = Run(answer, self._lag, subject, is_track, before, taken), 0, None
 
     def _with_mask(self, result: Result) -> Result:
-        if not self._carrier or result.status is Status.LOST:
+        if not self._carrier or not (
+            result.status is Status.TRACKING or (self._bends and result.status is Status.OCCLUDED)
+        ):
             return result
         return replace(result, silhouette=Silhouette(self._carrier.odds, self._carrier.region, self._shape))

@@ -78,18 +78,21 @@ class Segmenter:
         self._remember(segment)
         return segment
 
-    def follow(self, crop: Crop, expected: Box, accepted: Segment | None) -> Segment | None:
-        """The mask of the remembered target, after `accepted` has joined the memory."""
+    def follow(self, crop: Crop, expected: Box, accepted: Segment | None, tentative: Segment | None) -> Segment | None:
+        """The mask of the remembered target. `accepted` first joins the memory, and `tentative` does for this once."""
         self._remember(accepted)
         if not self._memories:
             return None
         features = self._network.encode(crop.patch())
-        masks = self._network.follow(features, self._memories)
+        masks = self._network.follow(features, self._memories + ([self._memory(tentative)] if tentative else []))
         return _best([_segment(crop, features, mask, False) for mask in masks], expected, CROP.expectation)
+
+    def _memory(self, segment: Segment) -> Memory:
+        return self._network.remember(segment.features, segment.mask, segment.prompted)
 
     def _remember(self, segment: Segment | None) -> None:
         if segment:
-            memory = self._network.remember(segment.features, segment.mask, segment.prompted)
+            memory = self._memory(segment)
             self._memories = [*self._memories[:1], *[*self._memories[1:], memory][-CROP.recent :]]
 
 

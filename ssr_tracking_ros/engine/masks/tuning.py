@@ -45,8 +45,11 @@ class Cropping:
 class Schedule:
     steady: float = 0.82
     """A mask that overlaps the one carried from the run before by this much was hardly needed."""
-    rest: int = 3
+    rest: float = 3.0
     """How many times longer the segmenter then rests, if the filter needs no update either."""
+    changing: float = 0.65
+    hurry: float = 0.6
+    """Below this overlap, or when the filter has just lost sight of the target, the interval is cut to this share."""
     verify: float = -4.5
     """While the target is unseen, a candidate elsewhere with these odds is worth a mask..."""
     near_frames: int = 15
@@ -63,7 +66,7 @@ class MaskGates:
     lead: float = 0.5
     remember: float = 1.0
     """For a mask to be reported, to move the filter, and to enter the segmenter's memory."""
-    per_doubt: float = 0.3
+    per_doubt: float = 0.15
     """The last two rise by this for each e-fold of the frames in doubt, since each try is a new chance to err."""
     unseen: float = -2.0
     """A filter with lower odds than these takes the mask's word, wherever its own box is."""

@@ -74,6 +74,11 @@ class SsrMethod:
     def receive(self) -> None:
         pass
 
+    def place(self, box: Box) -> None:
+        """Coast on from there."""
+        self._last = replace(self._last, box=box)
+        self.motion.resume(box)
+
     def observe(self, frame: ImageView, box: Box, since: Box) -> None:
         """The target was probably in `box` of an earlier frame, and should have reached `since` by the last.
 

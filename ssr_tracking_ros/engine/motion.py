@@ -35,6 +35,12 @@ class MotionTuning:
     pace_rate: float = 0.02
     least_pace: float = 0.01
     """The target's usual speed follows at this rate. Less than the least is standing still."""
+    followed: tuple[float, float] = 0.4, 0.62
+    """Shares of the two predictions' errors that are the scene's, at which the image's begins to count, and counts
+    fully. A camera that follows the target keeps it steadier in the image than in the scene."""
+    least_zoom: float = 0.08
+    """A smaller log zoom in one frame is left to the scale filter: a camera that moves forward with the target
+    enlarges only the scene."""
     assumed_period: float = 1 / 30
 
 
@@ -60,8 +66,10 @@ class Motion:
         self._velocity = self._camera_velocity = self._camera_step = self._last_step = 0j
         """The target's own and the scene's, in pixels a frame, as x + iy."""
         self._gap, self._error = 1, TUNING.first_error
-        self.spread = 0.0
-        """How far the target may be from the prediction, in mean sides."""
+        self.guesses, self._misses = (box, box), [TUNING.least_error] * 2
+        """The predictions in the scene and in the image, of which `predicted` is a mixture; and their recent errors."""
+        self.spread, self.is_fresh = 0.0, True
+        """How far the target may be from the prediction, in mean sides; and whether the last frame confirmed it."""
         self.relit = self.was_blind = False
         """Since the target was last confirmed: the light changed beyond what gains undo; the view was cut."""
 
@@ -88,20 +96,37 @@ class Motion:
             self._camera_velocity, self.was_blind = 0j, True
         self._velocity *= camera.scale * (gap > 0)
         carried = camera.apply(self.box)
+        if abs(math.log(abs(camera.scale))) < TUNING.least_zoom:
+            carried = Box.around(carried.centre, self.box.size)
         carried = carried.scaled(max(1.0, MIN_BOX_SIDE / min(carried.size)))
         self._camera_step, self._gap, self.camera = self._step(carried), gap, camera
         self.roll, self.seconds = self.roll + camera.roll, max(gap, 1) * (period or TUNING.assumed_period)
+        last_camera = self._camera_velocity
         self._camera_velocity += TUNING.velocity_rate * (self._camera_step / max(gap, 1) - self._camera_velocity)
         own = self._velocity * (gap - 1 + TUNING.momentum)
-        self.predicted = carried.moved((own.real, own.imag))
+        in_scene, steady = (
+            carried.moved((own.real, own.imag)),
+            own + last_camera * (gap - 1 + TUNING.momentum) * (gap > 0) * camera.known,
+        )
+        in_image = Box.around(self.box.moved((steady.real, steady.imag)).centre, carried.size)
+        low, high = TUNING.followed
+        shift = min(max((self._misses[0] / sum(self._misses) - low) / (high - low), 0.0), 1.0) * (
+            steady - own - self._camera_step
+        )
+        self.predicted, self.guesses = in_scene.moved((shift.real, shift.imag)), (in_scene, in_image)
         of_camera = TUNING.camera_error * abs(self._camera_step) / math.sqrt(carried.area)
         error = (TUNING.least_error + self._error) * max(gap, 1) * (0.5 if self.spread else 1)
+        self.is_fresh = not self.spread
         self.spread += error + (of_camera if camera.known and gap else TUNING.blind_error)
 
     def relight(self, camera: CameraChange) -> None:
         self.relit |= camera.relit
         if camera.gains is not None:
             self.gains = (self.gains / camera.gains).clip(1 / 8, 8)
+
+    def away(self, box: Box) -> float:
+        """From the prediction; or, for a target that was just seen, from the nearest of them."""
+        return min(distance(box, guess) for guess in (self.predicted, *self.guesses * self.is_fresh))
 
     def agree_with(self, context: Box) -> Box:
         """The median of the context's step, the predicted one and the last: an occluder can drag any one of them."""
@@ -114,6 +139,10 @@ class Motion:
             self._last_step = self._step(box) / self._gap
             self._velocity += TUNING.velocity_rate * (self._last_step - self._camera_step / self._gap - self._velocity)
             self._error += TUNING.error_rate * (min(distance(box, self.predicted) / self._gap, 1.0) - self._error)
+            self._misses = [
+                miss + TUNING.velocity_rate * (distance(box, guess) + TUNING.least_error / 2 - miss)
+                for miss, guess in zip(self._misses, self.guesses)
+            ]
         self.box = box
 
     def coast(self, box: Box, within: Box) -> None:

@@ -25,7 +25,7 @@ class RegistrationTuning:
     outlier_levels: float = 1.5
     """A shift of more pixels than the first is put to a vote, in which no pixel counts for more than the second."""
     least_contrast: float = 3.0
-    inliers: float = 0.4
+    inliers: float = 0.55
     """The share of the flow that a roll or zoom must explain."""
     least_turn: float = 0.012
     """Radians, or log zoom, in one frame. Less is left to each target's own filters, since parallax looks alike."""

@@ -22,7 +22,7 @@ class SceneTuning:
     """Thumbnails that differ by fewer grey levels are of one scene."""
     grey_chroma: float = 1.5
     """Channels that differ by less than this on average are a camera's night mode."""
-    least_gain: float = 0.012
+    least_gain: float = 0.03
     relit_gain: float = 0.15
     relit_levels: float = 10.0
     """A log gain above this, or so many grey levels that no gain explains, is a change that colours do not survive."""

@@ -33,7 +33,9 @@ def propose(track: Record, frame: ImageView) -> TrackProposal:
     motion, tiles = track.motion, track.tiles
     searcher = Searcher(frame.turned(track.view_angle(track.turn)), track.appearance, motion.relit)
     near = searcher.around(motion.predicted, LOCAL.peaks)
-    matches = near + searcher.again(near[0], None if track.state.unseen else motion.camera.apply(motion.box))
+    matches = near + searcher.again(
+        near[0], () if track.state.unseen else (*motion.guesses, motion.camera.apply(motion.box))
+    )
     known = [one.predicted(motion.camera) for one in track.tracklets]
     weigher = Weigher(track, frame.shape, known)
     winner = weigher.add(matches)

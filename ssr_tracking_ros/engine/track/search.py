@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -36,12 +36,15 @@ class Searcher:
         best = self.appearance.filter.locate(detection, bias)
         return [self._match(best), *map(self._match, self._other_peaks(detection, best, most - 1))]
 
-    def again(self, first: Match, stayed: Box | None) -> list[Match]:
-        """For a weak match: the window may have dimmed it, or the target `stayed` against the prediction."""
+    def again(self, first: Match, others: Sequence[Box]) -> list[Match]:
+        """For a weak match: the window may have dimmed it, or the target is at one of the `others` of its guesses."""
         least, enough = LOCAL.second_look
-        searched = Box.around(first.detection.response.region.centre, first.box.size)
-        boxes = (first.box if first.evidence > least else None, stayed) if first.evidence < enough else ()
-        return [self.around(box)[0] for box in boxes if box and distance(box, searched) > LOCAL.off_centre]
+        searched, found = [Box.around(first.detection.response.region.centre, first.box.size)], []
+        for box in (*[first.box] * (first.evidence > least), *others) if first.evidence < enough else ():
+            if all(distance(box, one) > LOCAL.off_centre for one in searched):
+                searched.append(box)
+                found.append(self.around(box)[0])
+        return found
 
     def sweep(self, boxes: Iterable[Box], target: Box | None = None) -> list[Match]:
         """The best place in each tile, but for a known `target`'s. Best first."""

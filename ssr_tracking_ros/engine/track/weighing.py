@@ -54,7 +54,7 @@ class Weigher:
             self._matches += found
             matches = distinct(self._matches)
             away, links = (
-                [distance(match.box, self._track.motion.predicted) for match in matches],
+                [self._track.motion.away(match.box) for match in matches],
                 link(self._known, matches),
             )
             self.candidates = [

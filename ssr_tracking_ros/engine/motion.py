@@ -38,6 +38,8 @@ class MotionTuning:
     followed: tuple[float, float] = 0.4, 0.62
     """Shares of the two predictions' errors that are the scene's, at which the image's begins to count, and counts
     fully. A camera that follows the target keeps it steadier in the image than in the scene."""
+    unseen_followed: float = 0.12
+    """Both are this much higher for an unseen target, which in a tie is taken to stay in the scene."""
     least_zoom: float = 0.08
     """A smaller log zoom in one frame is left to the scale filter: a camera that moves forward with the target
     enlarges only the scene."""
@@ -109,7 +111,7 @@ class Motion:
             own + last_camera * (gap - 1 + TUNING.momentum) * (gap > 0) * camera.known,
         )
         in_image = Box.around(self.box.moved((steady.real, steady.imag)).centre, carried.size)
-        low, high = TUNING.followed
+        low, high = np.add(TUNING.followed, TUNING.unseen_followed * bool(self.spread)).tolist()
         shift = min(max((self._misses[0] / sum(self._misses) - low) / (high - low), 0.0), 1.0) * (
             steady - own - self._camera_step
         )

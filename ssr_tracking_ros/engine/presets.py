@@ -24,6 +24,7 @@ from .masks.method import SegmentMethod
 from .masks.tuning import SegmentSettings
 from .method import Method, Recipe
 from .plain import PlainMethod
+from .segmenter.click import box_at
 from .segmenter.network import load_network
 from .settings import Validated, unknown_name
 from .track.method import SsrMethod
@@ -178,9 +179,8 @@ def _with_segmenter(recipe: Recipe, settings: SegmentSettings) -> Recipe:
         assert isinstance(track, SsrMethod)
         return SegmentMethod(frame, box, track, network, settings.segment_interval, lag)
 
-    return replace(
-        recipe, start=functools.partial(start, lag=settings.segment_lag), start_live=functools.partial(start, lag=None)
-    )
+    offline, live = (functools.partial(start, lag=lag) for lag in (settings.segment_lag, None))
+    return replace(recipe, start=offline, start_live=live, box_at=functools.partial(box_at, network))
 
 
 def _warm_up(tracker: Tracker) -> None:

@@ -160,3 +160,8 @@ def test_on_a_camera_boxes_do_not_wait_for_the_segmenter(crops, monkeypatch):
         time.sleep(0.01)
         tracks.update(image)
     assert len(crops) >= 4 and threading.get_ident() not in crops[1:] and not failures
+
+
+def test_a_click_gives_the_whole_object():
+    result = create_tracker("ssr-segment").initialize_at(painted((MOVING[0], RED)), (115, 104))
+    assert result.box.overlap(box_of(MOVING[0])) > 0.85 and iou(result.mask, MOVING[0]) > 0.85

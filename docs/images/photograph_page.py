@@ -1,8 +1,10 @@
 """Takes page.png, of the operator's page on a real node: python docs/images/photograph_page.py"""
 
 import itertools
+import re
 import sys
 import threading
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -23,6 +25,11 @@ from ssr_tracking_ros.ros.messages import image_message  # noqa: E402
 
 SELECT = sys.executable, "-m", "ssr_tracking_ros.cli", "select", "--no-browser", "--node", "/robot/ssr_tracker"
 LAPTOP = {"viewport": {"width": 1240, "height": 700}}
+
+
+def untroubled(page) -> bytes | None:
+    before, shot, after = page.inner_text("header"), page.screenshot(scale="css"), page.inner_text("header")
+    return shot if all(re.search(r"ssr_tracker\s+Live · 1\d fps", text) for text in (before, after)) else None
 
 
 def photograph() -> list[bytes]:
@@ -56,8 +63,7 @@ def photograph() -> list[bytes]:
                 expect(row(page, "tree")).to_contain_text("TRACKING")
                 row(page, "1").locator(".follow").click()
                 page.wait_for_timeout(3000)
-                expect(page.locator("#level")).to_be_hidden()  # a busy machine drops frames
-                shots.append(page.screenshot(scale="css"))
+                shots.append(wait_for(partial(untroubled, page), "a moment when the machine keeps up", 120))
     return shots
 
 

@@ -130,11 +130,13 @@ def test_two_ids_on_one_object_share_no_pixel_from_the_start():
     assert (first | second).any() and not (first & second).any()
 
 
-def test_a_correction_onto_another_object_moves_the_mask_for_good():
-    other = oval((230, 170), (18, 28))
+@pytest.mark.parametrize("axes", [(18, 28), (30, 20)])
+def test_corrections_onto_another_object_move_the_mask_for_good(axes):
+    other = oval((230, 170), axes)
     image, tracker = painted((MOVING[0], RED), (other, BLUE)), create_tracker("ssr-segment")
     tracker.initialize(image, box_of(MOVING[0]))
     assert not (tracker.correct(image, box_of(other)).mask & MOVING[0]).any()
+    tracker.correct(image, box_of(other))
     assert iou([tracker.update(image) for _ in range(15)][-1].mask, other) > 0.85
 
 

@@ -39,6 +39,8 @@ class SegmentMethod:
         self._track, self._segmenter, self._interval, self._lag = track, Segmenter(network), interval, lag
         self.motion, self.policy, self._shape = track.motion, track.policy, frame.shape
         self._run: Run | None = None
+        self._afresh = False
+        """Whether the run under way replaces the memory, after a correction onto something else."""
         self._accepted: Segment | None = None
         """For the next run to remember."""
         self._tentative: Segment | None = None
@@ -60,6 +62,8 @@ class SegmentMethod:
         if not (run := self._run) or not run.is_ready:
             return
         self._run, segment = None, run.answer.result()
+        if self._afresh:
+            self._record, self._carrier, self._afresh = None, None, False
         if segment and segment.prompted:
             self._record = MaskRecord(segment, run.subject.box)
             self._show(run, segment)
@@ -77,7 +81,7 @@ class SegmentMethod:
     ) -> Result:
         own = self._track.commit(frame, proposal, chosen, taken)
         found = next((one for one in proposal.candidates if one is chosen), None)
-        if found and not found.continues:  # a re-detection: earlier masks are of another place, and a new one is due
+        if found and not (found.continues or self._afresh):  # a re-detection: earlier masks are of another place
             self._leave_to_filter()
             self._drop_run()
         step, result = self._carry(frame), own
@@ -106,9 +110,11 @@ class SegmentMethod:
         if self._record and self._carrier:
             shared = self._record.as_drawn(self._carrier.box).overlap(box)
             self._carrier.place(box.centre)
-        if shared < MASK_GATES.same:
-            job = partial(self._segmenter.prompt, Crop.around(frame, box, CROP.sides), box, shared < SAME_OBJECT)
-            self._run, self._accepted = Run(submit(job, self._lag), self._lag, Subject(box, 0.0, 0)), None
+        self._afresh |= shared < SAME_OBJECT
+        if self._afresh or shared < MASK_GATES.same:
+            job = partial(self._segmenter.prompt, Crop.around(frame, box, CROP.sides), box, self._afresh)
+            self._run = Run(submit(job, self._lag), self._lag, Subject(box, 0.0, 0))
+            self._accepted = self._tentative = None
         return self._with_mask(result)
 
     def _take(self, run: Run, segment: Segment, verdict: Verdict) -> None:

@@ -47,7 +47,7 @@ _FONT = cv2.FONT_HERSHEY_SIMPLEX
 _INK: Colour = (24, 20, 18)
 _IDLE: Colour = (165, 160, 155)
 _CAPTION = 22
-_LEARNING = {
+LEARNING = {
     MdpState.TARGET: "learns the target",
     MdpState.CONTEXT: "learns the context",
     MdpState.NO_UPDATE: "keeps its model",
@@ -135,7 +135,7 @@ def draw_responses(results: Mapping[str, Result]) -> np.ndarray:
         colour, by_context = STATE_COLOURS[result.mdp_state], result.mdp_state == MdpState.CONTEXT
         target = _tile(result.responses.target, "target", _IDLE if by_context else colour)
         context = _tile(result.responses.context, "context", colour if by_context else _IDLE)
-        rows.append(_caption(f"{_short(name)}: {_LEARNING[result.mdp_state]}", 2 * TILE, titles[name], _INK))
+        rows.append(_caption(f"{_short(name)}: {LEARNING[result.mdp_state]}", 2 * TILE, titles[name], _INK))
         rows.append(np.hstack([target, context]))
     return np.vstack(rows) if rows else _caption("no target", 2 * TILE, _INK, _IDLE, TILE + 2 * _CAPTION)
 

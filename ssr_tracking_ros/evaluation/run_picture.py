@@ -14,8 +14,8 @@ from matplotlib.figure import Figure
 from matplotlib.gridspec import SubplotSpec
 from matplotlib.patches import ConnectionPatch, Patch, Rectangle
 
-from ..drawing import STATE_COLOURS, STATE_NAMES, STATUS_COLOURS, Colour
-from ..engine.result import MdpState, Status
+from ..drawing import LEARNING, STATE_COLOURS, STATE_NAMES, STATUS_COLOURS, Colour
+from ..engine.result import MdpState
 from ..engine.target import Target
 from .figures import plain_text, save, tidy
 from .history import ENDED, THUMBNAIL_SIDE, THUMBNAILS, History, TargetHistory
@@ -80,11 +80,11 @@ def _draw_timeline(figure: Figure, area: SubplotSpec, target: TargetHistory) -> 
     state.legend(handles=keys, ncol=len(keys), loc="upper center", bbox_to_anchor=(0.5, -2), frameon=False, fontsize=9)
 
     for place, change in enumerate(target.changes):
-        colour = _rgb(STATUS_COLOURS[Status.LOST] if change.status == Status.LOST else STATE_COLOURS[change.mdp_state])
+        colour = _rgb(STATUS_COLOURS[change.status])
         view = figure.add_subplot(grid[0, place])
         view.imshow(change.thumbnail[..., ::-1], extent=(0, THUMBNAIL_SIDE, THUMBNAIL_SIDE, 0))
         view.add_patch(Rectangle(change.box[:2], *change.box.size, fill=False, color=colour, linewidth=1.8))
-        view.set_title(f"frame {change.number}\n{change.status.name}, {STATE_NAMES[change.mdp_state]}", size=7.5, pad=3)
+        view.set_title(f"{change.number}: {change.status.name}\n{LEARNING[change.mdp_state]}", size=7.5, pad=3)
         view.axis("off")
         link = ConnectionPatch((0.5, 0), (change.seconds, 1.05), view.transAxes, confidence.transData, color=colour)
         figure.add_artist(link)

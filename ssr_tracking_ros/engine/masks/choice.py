@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from statistics import median
 from typing import NamedTuple
 
 import numpy as np
@@ -27,20 +28,23 @@ class Choice(NamedTuple):
     """Where a filter that sees nothing should look, though the mask is too doubtful to learn from."""
 
 
-def choose(run: Run, verdict: Verdict, size: Point, last_weight: float, at_edge: bool) -> Choice:
-    """`size` is that of the filter's own box. A mask `at_edge` of the image may be a part of the target."""
+def choose(run: Run, verdict: Verdict, size: Point, last_weight: float, at_edge: bool, is_cut: bool) -> Choice:
+    """`size` is that of the filter's own box. A mask `at_edge` of the image may be a part of the target. One
+    that `is_cut` by its crop may have spread from the target to what carries it, as from a face to the body."""
     gates, subject, box = MASK_GATES, run.subject, verdict.box
     crowding = max((box.overlap(other) for other in run.taken), default=0.0)
     shown = crowding <= SAME_OBJECT and (verdict.mask > gates.show or box.overlap(subject.box) > SAME_OBJECT)
     surplus = verdict.mask - gates.per_doubt * math.log1p(subject.doubt)
     is_whole = box.area > gates.whole * subject.box.area or verdict.better > 0
-    remembered = surplus > gates.remember and crowding < gates.neighbour and is_whole
+    remembered = surplus > gates.remember and crowding < gates.neighbour and is_whole and not is_cut
 
     weight = _chance(verdict.better) * min(2 * _chance(verdict.mask), 1.0)
     weight = shown * (weight if subject.doubt else (weight + last_weight) / 2)
     own = Box.around(subject.box.centre, size)
     moved = _towards(own, box, 0.0 if at_edge and box.area < own.area else weight)
     astray = own.overlap(moved) < gates.astray and (verdict.filter < 0 or weight > gates.outweighs)
+    low, high = gates.resizing[0], 1.0 if is_cut else gates.resizing[1]
+    moved = Box.around(moved.centre, own.scaled(min(max(moved.width / own.width, low), high)).size)
     leads = shown and surplus > gates.lead and (astray or subject.odds < gates.unseen or not run.is_track)
     support = max(surplus - 1, 0.0) if leads else verdict.filter - subject.odds
     guides = shown and not leads and run.is_track and subject.odds < gates.unseen and verdict.mask > gates.show
@@ -49,9 +53,9 @@ def choose(run: Run, verdict: Verdict, size: Point, last_weight: float, at_edge:
 
 
 def _towards(own: Box, seen: Box, weight: float) -> Box:
-    """The filter's box, brought to a mask's. A mask shows only what is in view, so the box shrinks slowly, and is
-    centred on the mask only as far as that is believed to be the whole target."""
-    own = own.scaled(float(np.clip((seen.area / own.area) ** (weight / 2), *MASK_GATES.resizing)))
+    """The filter's box, brought to a mask's. A stride or an occluder changes one side, so the box is resized only as
+    far as both sides agree, and centred on the mask only as far as that is believed to be the whole target."""
+    own = own.scaled(median((*np.divide(sorted(seen.size), sorted(own.size)).tolist(), 1.0)) ** weight)
     slack = (1 - weight) * np.maximum(np.subtract(own.size, seen.size), 0) / 2
     return Box.around(np.clip(own.centre, seen.centre - slack, seen.centre + slack), own.size)
 

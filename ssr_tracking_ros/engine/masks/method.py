@@ -119,7 +119,7 @@ class SegmentMethod:
 
     def _take(self, run: Run, segment: Segment, verdict: Verdict) -> None:
         at_edge = segment.box.scaled(1.05).share_in_view(self._shape) < 0.999
-        choice = choose(run, verdict, self.motion.box.size, self._weight, at_edge)
+        choice = choose(run, verdict, self.motion.box.size, self._weight, at_edge, segment.is_cut)
         if not run.is_track and not (choice.lead and self._track.doubt):
             return
         if choice.lead:
@@ -129,7 +129,9 @@ class SegmentMethod:
             self._track.place(run.carried(choice.guess))
             self._box = self.motion.box
         self._accepted = segment if choice.remembered else None
-        self._tentative = segment if (choice.lead or choice.guess) and not choice.remembered else None
+        self._tentative = (
+            segment if (choice.lead or choice.guess) and not (choice.remembered or segment.is_cut) else None
+        )
         self._track.support, self._weight, self._bends = choice.support, choice.weight, False
         if choice.shown:
             self._show(run, segment)

@@ -60,6 +60,12 @@ class Segment:
     mask: Mask
     prompted: bool
 
+    @property
+    def is_cut(self) -> bool:
+        """Whether it runs along an edge of the crop."""
+        edges = self.odds[0], self.odds[-1], self.odds[:, 0], self.odds[:, -1]
+        return bool(max(np.mean(edge > 0) for edge in edges) > CROP.cut)
+
 
 class Segmenter:
     """Holds the memory. One thread at a time may use it."""

@@ -30,6 +30,8 @@ class Cropping:
     """A mask is kept, and carried, at this resolution."""
     least_part: float = 0.1
     """A part of a mask with less than this share of the largest part's area is left out of its box."""
+    cut: float = 0.1
+    """A mask that covers this share of one of the crop's edges goes on beyond it."""
     recent: int = 3
     """Crops in the segmenter's memory, beside the first."""
     expectation: float = 0.4

@@ -242,7 +242,12 @@ class Rig(contextlib.ExitStack):
             with contextlib.suppress(TimeoutError):
                 wait_for(lambda stamp=stamp: self._answer(stamp, seen, 0), "an answer", 1.0)
                 return stamp
-        raise TimeoutError("the node answered no image")
+        readers, answers = camera.publisher.get_subscription_count(), len(self.tracks) - seen
+        writers = self.listener.count_publishers(self._subscription.topic_name)
+        raise TimeoutError(
+            f"the node answered no image: {readers} subscriber(s) to it, {writers} publisher(s) of tracks, "
+            f"{answers} other answer(s)"
+        )
 
     def step(self, camera: Camera, message: Any, stamp: int | None = None, targets: int = 0) -> TrackArray:
         """Send one image, and wait for an answer to it that has at least so many tracks."""

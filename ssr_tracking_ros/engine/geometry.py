@@ -114,6 +114,11 @@ def overlap(a: ArrayLike, b: ArrayLike) -> np.ndarray:
     return shared / np.maximum(first[..., 2:].prod(-1) + second[..., 2:].prod(-1) - shared, 1e-12)
 
 
+def ramp(value: float, zero: float, one: float) -> float:
+    """From 0 to 1 between those two values, and flat beyond them."""
+    return min(max((value - zero) / (one - zero), 0.0), 1.0)
+
+
 def rotated(x: float, y: float, angle: float) -> tuple[float, float]:
     """An offset, turned anticlockwise as seen."""
     c, s = math.cos(angle), math.sin(angle)

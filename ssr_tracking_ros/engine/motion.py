@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .frame import NO_GAIN
-from .geometry import MIN_BOX_SIDE, Box, distance
+from .geometry import MIN_BOX_SIDE, Box, distance, ramp
 from .scene import STILL, CameraChange
 
 
@@ -103,23 +103,23 @@ class Motion:
         carried = carried.scaled(max(1.0, MIN_BOX_SIDE / min(carried.size)))
         self._camera_step, self._gap, self.camera = self._step(carried), gap, camera
         self.roll, self.seconds = self.roll + camera.roll, max(gap, 1) * (period or TUNING.assumed_period)
-        last_camera = self._camera_velocity
+        self.is_fresh = not self.spread
+        self._guess(carried)
         self._camera_velocity += TUNING.velocity_rate * (self._camera_step / max(gap, 1) - self._camera_velocity)
-        own = self._velocity * (gap - 1 + TUNING.momentum)
-        in_scene, steady = (
-            carried.moved((own.real, own.imag)),
-            own + last_camera * (gap - 1 + TUNING.momentum) * (gap > 0) * camera.known,
-        )
-        in_image = Box.around(self.box.moved((steady.real, steady.imag)).centre, carried.size)
-        low, high = np.add(TUNING.followed, TUNING.unseen_followed * bool(self.spread)).tolist()
-        shift = min(max((self._misses[0] / sum(self._misses) - low) / (high - low), 0.0), 1.0) * (
-            steady - own - self._camera_step
-        )
-        self.predicted, self.guesses = in_scene.moved((shift.real, shift.imag)), (in_scene, in_image)
         of_camera = TUNING.camera_error * abs(self._camera_step) / math.sqrt(carried.area)
         error = (TUNING.least_error + self._error) * max(gap, 1) * (0.5 if self.spread else 1)
-        self.is_fresh = not self.spread
         self.spread += error + (of_camera if camera.known and gap else TUNING.blind_error)
+
+    def _guess(self, carried: Box) -> None:
+        """Predict in the scene and in the image, and mix the two. `carried` is the box as the camera alone moves it."""
+        frames = self._gap - 1 + TUNING.momentum
+        own = self._velocity * frames
+        steady = own + self._camera_velocity * frames if self._gap and self.camera.known else own
+        in_scene = carried.moved((own.real, own.imag))
+        in_image = Box.around(self.box.moved((steady.real, steady.imag)).centre, carried.size)
+        low, high = (limit + (0.0 if self.is_fresh else TUNING.unseen_followed) for limit in TUNING.followed)
+        shift = ramp(self._misses[0] / sum(self._misses), low, high) * (steady - own - self._camera_step)
+        self.predicted, self.guesses = in_scene.moved((shift.real, shift.imag)), (in_scene, in_image)
 
     def relight(self, camera: CameraChange) -> None:
         self.relit |= camera.relit

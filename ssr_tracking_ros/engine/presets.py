@@ -67,17 +67,30 @@ def _robust_eco_hc(settings: FilterSettings) -> Callable[[ImageView, Box], Corre
 def _srdcf(settings: FilterSettings) -> FilterMaker:
     features = hog_features(4) + grey_features(4) + colour_features(4)
     design = Design(
-        features, RunningGram, GaussSeidelModel, gauss_newton_steps=0, first_iterations=30, scales=7, scale_step=1.01
+        features,
+        RunningGram,
+        GaussSeidelModel,
+        gauss_newton_steps=0,
+        first_iterations=30,
+        scales=7,
+        scale_step=1.01,
+        measure_offsets=(0.23, 0.1),
     )
-    return _maker(replace(design, measure_offsets=(0.23, 0.1)), settings)
+    return _maker(design, settings)
 
 
 def _ccot(settings: DeepSettings | DeepSsrSettings) -> FilterMaker:
     layers = cnn_features(load_backbone(settings, (4, 8, 16)), kept=(None, None, None), energy=(3, 4, 8), levelled=True)
     design = Design(
-        pixel_features(4) + layers, gauss_newton_steps=0, first_iterations=100, varied=0.3, scales=5, size_damping=0.45
+        pixel_features(4) + layers,
+        gauss_newton_steps=0,
+        first_iterations=100,
+        varied=0.3,
+        scales=5,
+        size_damping=0.45,
+        measure_offsets=(0.3, 0.95),
     )
-    return _maker(replace(design, measure_offsets=(0.3, 0.95)), settings)
+    return _maker(design, settings)
 
 
 def _eco(settings: DeepSettings | DeepSsrSettings) -> FilterMaker:

@@ -46,7 +46,7 @@ def _raise(outcome: str, error: Exception) -> None:
     raise error
 
 
-def _check_id(target_id: str) -> None:
+def check_id(target_id: str) -> None:
     if len(target_id) > MAX_ID_LENGTH or not target_id.isprintable():
         raise TrackerError(f"an id is at most {MAX_ID_LENGTH} printable characters")
 
@@ -123,7 +123,7 @@ class TrackSet:
 
         An empty id gets a number. A current target with that id is replaced, once the new one has caught up.
         """
-        _check_id(target_id)
+        check_id(target_id)
         capture, image = self._frame(at)
         checked = check_start(image, box)
         with self._lock:
@@ -163,7 +163,7 @@ class TrackSet:
 
     def rename(self, target_id: str, new_id: str) -> None:
         """It keeps its place among the targets."""
-        _check_id(new_id)
+        check_id(new_id)
         with self._lock:
             slot = self._slot(target_id)
             if not new_id or self._slots.get(new_id, slot) is not slot:

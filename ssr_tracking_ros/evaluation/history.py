@@ -12,7 +12,7 @@ import numpy as np
 from ..drawing import as_bgr
 from ..engine.geometry import Box
 from ..engine.result import MdpState, Result, Status
-from ..media.frames import Frame
+from ..media.frames import Elapsed, Frame
 
 THUMBNAILS = 8
 THUMBNAIL_SIDE = 144
@@ -79,16 +79,14 @@ class History:
 
     def __init__(self) -> None:
         self.targets: dict[str, TargetHistory] = {}
-        self._seconds = 0.0
-        self._stamp: int | None = None
+        self._elapsed = Elapsed()
 
     def add(self, frame: Frame, results: Mapping[str, Result]) -> None:
-        self._seconds += 0 if self._stamp is None else max(0, frame.seconds_since(self._stamp))
-        self._stamp = frame.stamp
+        seconds = self._elapsed.at(frame)
         for name, result in results.items():
-            self.targets.setdefault(name, TargetHistory()).add(frame, self._seconds, result)
+            self.targets.setdefault(name, TargetHistory()).add(frame, seconds, result)
         for name in self.targets.keys() - results.keys():
-            self.targets[name].add_gap(self._seconds)
+            self.targets[name].add_gap(seconds)
 
 
 def _thumbnail(image: np.ndarray, box: Box) -> tuple[np.ndarray, Box]:

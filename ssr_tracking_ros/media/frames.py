@@ -123,3 +123,16 @@ class Source(ABC):
                 yield number, packet
         if elapsed / NANOSECONDS + _SLACK < start:
             raise InputError(f"{self.name} ends at {elapsed / NANOSECONDS:.3f} s, before the start time of {start:g} s")
+
+
+class Elapsed:
+    """Time from the first frame that it is given. It never runs backwards."""
+
+    def __init__(self) -> None:
+        self._seconds = 0.0
+        self._stamp: int | None = None
+
+    def at(self, frame: Frame) -> float:
+        self._seconds += 0 if self._stamp is None else max(0, frame.seconds_since(self._stamp))
+        self._stamp = frame.stamp
+        return self._seconds

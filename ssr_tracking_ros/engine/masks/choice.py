@@ -10,6 +10,7 @@ import numpy as np
 
 from ..geometry import Box, Point
 from ..method import SAME_OBJECT
+from ..track.evidence import chance
 from .runs import Run
 from .tuning import MASK_GATES
 from .verdict import Verdict
@@ -38,7 +39,7 @@ def choose(run: Run, verdict: Verdict, size: Point, last_weight: float, at_edge:
     is_whole = box.area > gates.whole * subject.box.area or verdict.better > 0
     remembered = surplus > gates.remember and crowding < gates.neighbour and is_whole and not is_cut
 
-    weight = _chance(verdict.better) * min(2 * _chance(verdict.mask), 1.0)
+    weight = chance(verdict.better) * min(2 * chance(verdict.mask), 1.0)
     weight = shown * (weight if subject.doubt else (weight + last_weight) / 2)
     own = Box.around(subject.box.centre, size)
     moved = _towards(own, box, 0.0 if at_edge and box.area < own.area else weight)
@@ -58,7 +59,3 @@ def _towards(own: Box, seen: Box, weight: float) -> Box:
     own = own.scaled(median((*np.divide(sorted(seen.size), sorted(own.size)).tolist(), 1.0)) ** weight)
     slack = (1 - weight) * np.maximum(np.subtract(own.size, seen.size), 0) / 2
     return Box.around(np.clip(own.centre, seen.centre - slack, seen.centre + slack), own.size)
-
-
-def _chance(odds: float) -> float:
-    return 1 / (1 + math.exp(-odds))

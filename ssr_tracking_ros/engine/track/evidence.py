@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import functools
 import json
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -33,6 +34,10 @@ CONTEXT = (
     "slowing",
     "lead",
 )
+
+
+def chance(odds: float) -> float:
+    return 1 / (1 + math.exp(-odds))
 
 
 def appearance_lines(evidence: Any, returning: Any) -> tuple[Any, Any, Any]:

@@ -19,7 +19,7 @@ from ..ssr.training import learn_policy
 from . import tracklets
 from .appearance import Appearance
 from .departure import Departure
-from .evidence import Parts
+from .evidence import Parts, chance
 from .outline import Outline
 from .proposing import TrackProposal, propose
 from .record import Anchor, Record
@@ -244,7 +244,7 @@ class SsrMethod:
             odds = odds if state.status is Status.TRACKING else min(odds, -0.01)  # another target may have won it
             others = {"distractor": -best.distractor, "rivals": odds - best.odds}
             cues = Parts(track.appearance.evidence, best.match.cues, best.context, others)
-            confidence = 1 / (1 + math.exp(-odds))
+            confidence = chance(odds)
         responses = Responses(_upright(best.match.detection if best else nearby), context)
         return Result(box, state.status, state.mdp, confidence, responses, None, self.motion.roll + track.turn, cues)
 

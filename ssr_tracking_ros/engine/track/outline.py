@@ -7,7 +7,7 @@ from statistics import median
 import numpy as np
 
 from ..frame import ImageView
-from ..geometry import Box, rotated
+from ..geometry import Box, ramp, rotated
 from .colours import ColourModel
 from .tuning import OUTLINE
 
@@ -31,18 +31,12 @@ class Outline:
         left, top, right, bottom = (edges - self._first).tolist()
         # An occluder moves one edge. Drift moves two opposite ones the same way, and a change of shape opposite ways.
         # One is enough only where the filter is unsure, since a target that deforms is lopsided too.
-        unsure, axes = _ramp(sharpness, OUTLINE.sharp, OUTLINE.sharp - 1), ((left, right), (top, bottom))
+        unsure, axes = ramp(sharpness, OUTLINE.sharp, OUTLINE.sharp - 1), ((left, right), (top, bottom))
         growth = [unsure * (b - a) + (1 - unsure) * median((-a, b, 0)) for a, b in axes]
         stretch = np.log1p(growth / (self._first[2:] - self._first[:2]))
-        self._stretch += OUTLINE.stretch_rate * (_ramp(contrast, *OUTLINE.stretching) * stretch - self._stretch)
-        x, y = (
-            OUTLINE.pull * _ramp(contrast, *OUTLINE.pulling) * median((a, b, unsure * (a + b) / 2)) for a, b in axes
-        )
+        self._stretch += OUTLINE.stretch_rate * (ramp(contrast, *OUTLINE.stretching) * stretch - self._stretch)
+        x, y = (OUTLINE.pull * ramp(contrast, *OUTLINE.pulling) * median((a, b, unsure * (a + b) / 2)) for a, b in axes)
         return box.moved(rotated(x * box.width, y * box.height, frame.angle))
 
     def reshaped(self, box: Box) -> Box:
         return Box.around(box.centre, np.exp(self._reshaping * self._stretch) * box.size)
-
-
-def _ramp(value: float, zero: float, one: float) -> float:
-    return min(max((value - zero) / (one - zero), 0.0), 1.0)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ..geometry import Box
+from ..geometry import Box, ramp
 from ..motion import Motion
 from .appearance import Appearance
 from .state import TrackState
@@ -56,5 +56,4 @@ class Record:
 
     def view_angle(self, turn: float) -> float:
         """A slight turn is left to the filter, since a target that deforms seems to turn a little."""
-        low, high = LEARNING.upright
-        return self.motion.roll + turn * min(max((abs(turn) - low) / (high - low), 0.0), 1.0)
+        return self.motion.roll + turn * ramp(abs(turn), *LEARNING.upright)

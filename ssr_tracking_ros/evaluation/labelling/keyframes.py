@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from ...engine.errors import TrackerError
 from ...engine.geometry import Box, Point, checked_box
-from ...engine.track_set import MAX_ID_LENGTH
+from ...engine.track_set import check_id
 from ...media.errors import InputError
 from ...media.frames import Frame, Source
 from ..label_rows import by_target, read_rows
@@ -53,9 +53,8 @@ def read_keyframes(path: Path) -> Keyframes:
     keyframes: Keyframes = {}
     kept, dropped = [], []
     for name, own in by_target(path, rows).items():
-        if len(name) > MAX_ID_LENGTH or not name.isprintable():
-            line = next(iter(own.values())).line
-            raise InputError(f"{path}, line {line}: an id is at most {MAX_ID_LENGTH} printable characters")
+        with Keyframe(None, f"{path}, line {next(iter(own.values())).line}").blamed():
+            check_id(name)
         for frame, row in own.items():
             if row.is_guess and (frame - 1 in own or frame + 1 in own):
                 dropped.append(row.line)

@@ -6,6 +6,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from ...engine.result import Status
+from ...media.frames import Elapsed
 from .forward import Step
 
 LOST, AT_ODDS, IN_DOUBT = "lost", "at odds", "in doubt"
@@ -43,18 +44,16 @@ class Review:
         self.statuses: dict[str, Counter[Status]] = {}
         self.stretches: list[Stretch] = []
         self._latest: dict[str, Stretch] = {}
-        self._seconds = 0.0
-        self._stamp: int | None = None
+        self._elapsed = Elapsed()
 
     def add(self, step: Step) -> None:
         frame = step.frame
-        self._seconds += 0 if self._stamp is None else max(0, frame.seconds_since(self._stamp))
-        self._stamp = frame.stamp
+        seconds = self._elapsed.at(frame)
         for name, result in step.results.items():
             self.statuses.setdefault(name, Counter())[result.status] += 1
             if name in step.at_odds or result.confidence < REVIEW.sure:
                 if name not in self._latest or frame.number - self._latest[name].last > REVIEW.gap:
-                    self._latest[name] = Stretch(name, frame.number, frame.number, self._seconds)
+                    self._latest[name] = Stretch(name, frame.number, frame.number, seconds)
                     self.stretches.append(self._latest[name])
                 reason = LOST if result.status is Status.LOST else AT_ODDS if name in step.at_odds else IN_DOUBT
                 self._latest[name].last = frame.number

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import copy
-
 import numpy as np
 
 from .errors import ImageError
 from .geometry import Box
-from .kernels.resampling import resample
+from .kernels.resampling import Pixels
 
 MIN_IMAGE_SIDE, MAX_IMAGE_SIDE = 16, 16384
 NO_GAIN = np.ones(3, np.float32)
@@ -30,7 +28,7 @@ def checked_image(image: np.ndarray) -> np.ndarray:
             f"the image is {columns}x{rows}; each side must be from {MIN_IMAGE_SIDE} to {MAX_IMAGE_SIDE} pixels"
         )
     view = np.ascontiguousarray(image).reshape(rows, columns, -1)
-    view.flags.writeable = False
+    view.setflags(write=False)
     return view
 
 
@@ -50,33 +48,24 @@ class ImageView:
         self._pixels, self._gains = image, gains
         self.angle = 0.0
         """Each region is turned by this about its own centre, anticlockwise, so that a turned target is upright."""
-        self.shape = shape
-        self.colour = colour
+        self.shape, self.bounds = shape, Box(0.0, 0.0, float(shape[1]), float(shape[0]))
+        self.colour, self.channels = colour, 3 if colour else 1
         self.zoom = image.shape[1] / shape[1]
         """Pixels of this image for each pixel of the first."""
-
-    @property
-    def bounds(self) -> Box:
-        return Box(0.0, 0.0, float(self.shape[1]), float(self.shape[0]))
+        self.source = Pixels(image, gains, self.zoom)
+        """For the kernels that cut their own patches."""
 
     def turned(self, angle: float) -> ImageView:
-        twin = ImageView(self._pixels, self.shape, self.colour, self._gains)
-        twin.angle = angle
+        if angle == self.angle:
+            return self
+        twin = object.__new__(ImageView)
+        twin.__dict__ = {**self.__dict__, "angle": angle}
         return twin
 
     def copied(self) -> ImageView:
         """With pixels of its own, so that it may be kept."""
-        twin = copy.copy(self)
-        twin._pixels = self._pixels.copy()
-        return twin
+        return ImageView(self._pixels.copy(), self.shape, self.colour, self._gains).turned(self.angle)
 
     def patch(self, region: Box, shape: tuple[int, int], colour: bool = True) -> np.ndarray:
         """`region` resampled to (channels, *shape) float32 planes from 0 to 255; edge pixels repeat."""
-        planes: np.ndarray = self.patches(np.array(((*region, self.angle),)), shape, colour)[0]
-        return planes
-
-    def patches(self, regions: np.ndarray, shape: tuple[int, int], colour: bool = True) -> np.ndarray:
-        """As `patch`, for (n, 5) regions, each with its own angle."""
-        out = np.empty((len(regions), 3 if colour and self.colour else 1, *shape), np.float32)
-        resample(self._pixels, regions if self.zoom == 1 else regions * (*[self.zoom] * 4, 1), self._gains, out)
-        return out
+        return self.source.patch(region, self.angle, self.channels if colour else 1, *shape)

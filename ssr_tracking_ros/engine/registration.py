@@ -6,13 +6,14 @@ import cmath
 import functools
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
-from scipy import fft
 
-from .kernels.spectra import whitened
-from .kernels.vectors import windowed
+from .kernels.flow import consensus, optical_flow
+from .kernels.registration import Correlator, disagreement, edges, slid
+from .kernels.vectors import deviation
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,8 @@ class RegistrationTuning:
     outlier_levels: float = 1.5
     """A shift of more pixels than the first is put to a vote, in which no pixel counts for more than the second."""
     least_contrast: float = 3.0
+    least_texture: float = 2.048
+    """The mean squared gradient, along its weakest direction, of a window whose flow counts."""
     inliers: float = 0.55
     """The share of the flow that a roll or zoom must explain."""
     least_turn: float = 0.012
@@ -36,98 +39,102 @@ class RegistrationTuning:
 TUNING = RegistrationTuning()
 
 
+class Similarity(NamedTuple):
+    """A point z = x + iy moves to `scale` * z + `shift`. Integers are at pixel centres."""
+
+    scale: complex
+    shift: complex
+
+    def inverse(self) -> Similarity:
+        return Similarity(1 / self.scale, -self.shift / self.scale)
+
+    def warp(self, plane: np.ndarray) -> np.ndarray:
+        scale, shift = self
+        if scale == 1:
+            return slid(plane, shift.real, shift.imag)
+        matrix = np.array([[scale.real, -scale.imag, shift.real], [scale.imag, scale.real, shift.imag]])
+        return cv2.warpAffine(plane, matrix, plane.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
+
+
+_UNMOVED = Similarity(1, 0)
+
+
 class Picture:
     def __init__(self, plane: np.ndarray) -> None:
-        self._plane, self._phases = plane, _phases(plane)
+        self._plane, self._correlator = plane, _correlator(plane.shape)
+        self._phases = self._correlator.phases(plane)
 
-    def motion_since(self, previous: Picture) -> np.ndarray | None:
-        """A 2x3 matrix from its pixels to ours, or None when they have nothing in common."""
-        shift, coherence = _phase_shift(self._phases, previous._phases, self._plane.shape)
+    def motion_since(self, previous: Picture) -> Similarity | None:
+        """From its pixels to ours, or None when they have nothing in common."""
+        shift, coherence = self._phase_shift(previous)
         blind, poor, good = TUNING.coherence
-        shifted = np.column_stack([np.eye(2), shift]) if coherence >= blind else None
-        if shifted is not None and math.hypot(*shift) > TUNING.least_shift and self._is_still(previous, shifted):
-            return np.eye(2, 3)
-        if coherence >= good or min(self._plane.std(), previous._plane.std()) < TUNING.least_contrast:
+        shifted = Similarity(1, shift) if coherence >= blind else None
+        if shifted and abs(shift) > TUNING.least_shift and self._is_still(previous, shifted):
+            return _UNMOVED
+        if coherence >= good or min(deviation(self._plane), deviation(previous._plane)) < TUNING.least_contrast:
             return shifted
-        fitted = self._fit(previous, np.eye(2, 3) if shifted is None else shifted)
+        fitted = self._fit(previous, shifted or _UNMOVED)
         if fitted is None and coherence < poor:
             fitted = self._zoom_step(previous)
-        if fitted is not None and (shifted is None or abs(cmath.log(scale_of(fitted))) > TUNING.least_turn):
+        if fitted and (shifted is None or abs(cmath.log(fitted.scale)) > TUNING.least_turn):
             return fitted
         return shifted
 
-    def _is_still(self, previous: Picture, shifted: np.ndarray) -> bool:
+    def _phase_shift(self, previous: Picture) -> tuple[complex, float]:
+        """By phase correlation; and the peak's height, which is 1 for a pure shift."""
+        column, row, peak, left, right, above, below = self._correlator.peak(self._phases, previous._phases)
+        (rows, columns), peak = self._plane.shape, max(peak, 1e-3)
+        x, y = column + _vertex(left, peak, right), row + _vertex(above, peak, below)
+        return complex((x + columns / 2) % columns - columns / 2, (y + rows / 2) % rows - rows / 2), peak
+
+    def _is_still(self, previous: Picture, shifted: Similarity) -> bool:
         """Before a faint background, phase correlation follows whatever moves. Most pixels then vote against it."""
-        moved = cv2.warpAffine(previous._plane, shifted, self._plane.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
-        still, shift = (
-            cv2.sumElems(np.minimum(cv2.absdiff(self._plane, plane), TUNING.outlier_levels))[0]
-            for plane in (previous._plane, moved)
-        )
-        return still < min(shift, TUNING.outlier_levels * self._plane.size / 2)
+        cap = TUNING.outlier_levels
+        still = disagreement(self._plane, previous._plane, cap)
+        return still < cap / 2 and still < disagreement(self._plane, shifted.warp(previous._plane), cap)
 
-    @functools.cached_property
-    def _edges(self) -> np.ndarray:
-        return _edges(self._plane)
-
-    def _fit(self, source: Picture, guess: np.ndarray) -> np.ndarray | None:
+    def _fit(self, source: Picture, guess: Similarity) -> Similarity | None:
         """The similarity, near `guess`, that most of the sparse optical flow from `source` agrees with."""
-        shape = self._plane.shape
-        warped = _edges(cv2.warpAffine(source._plane, guess, shape[::-1], borderMode=cv2.BORDER_REPLICATE))
-        points = cv2.transform(grid(shape)[None], guess)[0]
-        moved, status, _ = cv2.calcOpticalFlowPyrLK(
-            warped,
-            self._edges,
-            points,
-            points.copy(),
-            winSize=(11, 11),
-            maxLevel=1,
-            criteria=(3, 6, 0.05),
-            minEigThreshold=2e-3,
-        )
-        found = np.flatnonzero(status)
-        if len(found) < 8:
+        points = grid(self._plane.shape).view(np.complex64) * np.complex64(guess.scale) + np.complex64(guess.shift)
+        points = points.view(np.float32)
+        before, after = edges(guess.warp(source._plane)), edges(self._plane)
+        moved, followed = optical_flow(before, after, points, 11, 1, 6, 0.05, TUNING.least_texture)
+        scale, shift, inliers, found = consensus(points, moved, followed, 0.5, 40)
+        if inliers < max(8, TUNING.inliers * found):
             return None
-        step, inliers = cv2.estimateAffinePartial2D(points[found], moved[found], ransacReprojThreshold=0.5, maxIters=40)
-        if step is None or inliers.sum() < max(8, TUNING.inliers * len(found)):
-            return None
-        return step @ np.vstack([guess, (0, 0, 1)])
+        return Similarity(scale * guess.scale, scale * guess.shift + shift)
 
-    def _zoom_step(self, previous: Picture) -> np.ndarray | None:
+    def _zoom_step(self, previous: Picture) -> Similarity | None:
         """Seek the middle of either picture, shrunk, in the other."""
         top, left = (side // 8 for side in self._plane.shape)
         trials = []
         for near, far in ((self, previous), (previous, self)):
-            middle = near._plane[top:-top, left:-left]
+            middle, whole = near._plane[top:-top, left:-left], edges(far._plane)
             for zoom in TUNING.zoom_steps:
-                small = _edges(cv2.resize(middle, None, fx=1 / zoom, fy=1 / zoom, interpolation=cv2.INTER_AREA))
-                _, score, _, corner = cv2.minMaxLoc(cv2.matchTemplate(far._edges, small, cv2.TM_CCOEFF_NORMED))
+                small = edges(cv2.resize(middle, None, fx=1 / zoom, fy=1 / zoom, interpolation=cv2.INTER_AREA))
+                _, score, _, corner = cv2.minMaxLoc(cv2.matchTemplate(whole, small, cv2.TM_CCOEFF_NORMED))
                 trials.append((score, near, far, zoom, corner))
         for score, near, far, zoom, corner in sorted(trials, key=lambda trial: -trial[0])[:2]:
-            guess = np.column_stack([np.eye(2) / zoom, np.add(corner, (0.5 - np.array([left, top])) / zoom - 0.5)])
-            if score > TUNING.zoom_match and (outwards := far._fit(near, guess)) is not None:
-                return cv2.invertAffineTransform(outwards) if near is self else outwards
+            guess = Similarity(1 / zoom, complex(*corner) + complex(0.5 - left, 0.5 - top) / zoom - (0.5 + 0.5j))
+            if score > TUNING.zoom_match and (outwards := far._fit(near, guess)):
+                return outwards.inverse() if near is self else outwards
         return None
 
 
-def scale_of(matrix: np.ndarray) -> complex:
-    """The factor by which a similarity multiplies x + iy."""
-    return complex(matrix[0, 0], matrix[1, 0])
-
-
-def _edges(plane: np.ndarray) -> np.ndarray:
-    """At a fixed contrast, as uint8."""
-    edges = cv2.GaussianBlur(plane, (5, 5), 0.8) - cv2.blur(plane, (9, 9))
-    return cv2.convertScaleAbs(edges, alpha=30 / (float(cv2.meanStdDev(edges)[1][0, 0]) + 0.1), beta=128)
-
-
 @functools.lru_cache(8)
-def _tables(shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
-    """A thumbnail's window, and the gain of each frequency."""
-    rows, columns = shape
-    window = np.sqrt(np.outer(np.hanning(rows), np.hanning(columns))).astype(np.float32)
-    squared = fft.fftfreq(rows)[:, None] ** 2 + fft.rfftfreq(columns) ** 2
-    low_pass = np.exp(-2 * (np.pi * TUNING.smoothing) ** 2 * squared)
-    return window, np.sqrt(low_pass / fft.irfft2(low_pass, shape)[0, 0]).astype(np.float32)
+def _correlator(shape: tuple[int, ...]) -> Correlator:
+    """With a window, and gains that make the peak of a pure shift a Gaussian of height 1."""
+    forward, backward, low_passes = [], [], []
+    for side in shape:
+        cycles = np.arange(side // 2 + 1) / side
+        angles = 2 * np.pi * np.outer(cycles, np.arange(side))
+        waves, twins = np.vstack([np.cos(angles), np.sin(angles)]), np.where(cycles % 0.5, 2, 1)
+        forward.append(waves * np.sqrt(np.hanning(side)))
+        backward.append(waves * np.tile(twins, 2)[:, None])
+        low_pass = np.exp(-2 * (np.pi * TUNING.smoothing * cycles) ** 2)
+        low_passes.append(low_pass / (low_pass @ twins))
+    tables = forward[0], forward[1].T, backward[0].T / 2, backward[1], np.sqrt(np.outer(*low_passes))
+    return Correlator(*(np.ascontiguousarray(table, np.float32) for table in tables))
 
 
 @functools.lru_cache(16)
@@ -136,22 +143,7 @@ def grid(shape: tuple[int, ...], pitch: int = 12) -> np.ndarray:
     return np.column_stack([x.ravel(), y.ravel()]).astype(np.float32)
 
 
-def _phases(picture: np.ndarray) -> np.ndarray:
-    window, low_pass = _tables(picture.shape)
-    return whitened(fft.rfft2(windowed(picture, window)), low_pass)
-
-
-def _phase_shift(now: np.ndarray, before: np.ndarray, shape: tuple[int, ...]) -> tuple[np.ndarray, float]:
-    """(x, y) by phase correlation, and the peak's height, which is 1 for a pure shift."""
-    surface, (rows, columns) = fft.irfft2(now * before.conj(), shape), shape
-    row, column = divmod(int(surface.argmax()), columns)
-    peak = max(float(surface[row, column]), 1e-3)
-    x = column + _vertex(surface[row, column - 1], peak, surface[row, (column + 1) % columns])
-    y = row + _vertex(surface[row - 1, column], peak, surface[(row + 1) % rows, column])
-    return np.array([(x + columns / 2) % columns - columns / 2, (y + rows / 2) % rows - rows / 2]), peak
-
-
 def _vertex(before: float, peak: float, after: float) -> float:
     """The offset of the Gaussian through three neighbouring values."""
-    a, b = (math.log(peak / max(float(value), 1e-3)) for value in (before, after))
+    a, b = math.log(peak / max(before, 1e-3)), math.log(peak / max(after, 1e-3))
     return (a - b) / (2 * (a + b) + 1e-9)

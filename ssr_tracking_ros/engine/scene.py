@@ -6,13 +6,16 @@ import cmath
 import functools
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy import fft
 
-from .frame import ImageView
+from .frame import NO_GAIN
 from .geometry import Box
-from .registration import Picture, grid, scale_of
+from .kernels.registration import colour_levels, median_gains
+from .kernels.resampling import Pixels
+from .registration import Picture, Similarity, grid
 
 
 @dataclass(frozen=True)
@@ -31,8 +34,7 @@ class SceneTuning:
 TUNING = SceneTuning()
 
 
-@dataclass(frozen=True)
-class CameraChange:
+class CameraChange(NamedTuple):
     """Between two frames. A point z = x + iy moves to `scale` * z + `shift`."""
 
     scale: complex = 1
@@ -68,48 +70,38 @@ class Scene:
     """One image's thumbnail. It keeps no reference to the image."""
 
     def __init__(self, pixels: np.ndarray) -> None:
-        view = ImageView(pixels, (pixels.shape[0], pixels.shape[1]), True)
-        self._shape = _thumbnail_shape(view.shape)
-        self._planes = view.patch(view.bounds, self._shape)
-        self._picture = Picture(self._planes[1])
-        self._cell = np.array([1 / self._shape[1], view.shape[0] / view.shape[1] / self._shape[0]])
-        """A thumbnail pixel's width and height, in widths of the image."""
-        blue, green, red = self._planes[:, ::3, ::3]
-        self._means = np.einsum("cyx->c", self._planes) / self._planes[0].size + 1
-        self._chroma = float(np.abs(blue - green).mean() + np.abs(red - green).mean())
+        rows, columns = pixels.shape[:2]
+        self._shape = high, wide = _thumbnail_shape((rows, columns))
+        self._planes = Pixels(pixels, NO_GAIN, 1).patch((0, 0, columns, rows), 0, 3, high, wide)
+        self._picture, self._height = Picture(self._planes[1]), rows / columns
+        self._means, self._chroma = colour_levels(self._planes)
 
     def since(self, previous: Scene) -> CameraChange:
         """In widths of the image."""
         if previous._shape != self._shape:
             return CameraChange(known=False)
-        matrix = self._picture.motion_since(previous._picture)
-        if matrix is None:  # a plain sky shows no motion, but neither is it another scene
+        motion = self._picture.motion_since(previous._picture)
+        if motion is None:  # a plain sky shows no motion, but neither is it another scene
             return CameraChange(known=bool(np.abs(self._planes - previous._planes).mean() < TUNING.same_levels))
         # Thumbnail pixels are nearly square, so the similarity is carried over at the image's centre.
-        middle = np.array(self._shape[::-1]) / 2
-        before, after = complex(*middle * self._cell), complex(*(matrix @ (*middle - 0.5, 1) + 0.5) * self._cell)
-        return CameraChange(scale_of(matrix), after - scale_of(matrix) * before, True, *self._light(previous, matrix))
+        (high, wide), (scale, shift) = self._shape, motion
+        middle = scale * complex(wide - 1, high - 1) / 2 + shift
+        after = complex((middle.real + 0.5) / wide, (middle.imag + 0.5) / high * self._height)
+        return CameraChange(scale, after - scale * complex(1, self._height) / 2, True, *self._light(previous, motion))
 
-    def _light(self, previous: Scene, matrix: np.ndarray) -> tuple[np.ndarray | None, bool]:
+    def _light(self, previous: Scene, motion: Similarity) -> tuple[np.ndarray | None, bool]:
         """The gains that most points of the scene agree on, and whether colours changed beyond them."""
         low, high = sorted((self._chroma, previous._chroma))
         changed_mode = low < TUNING.grey_chroma and high > 4 * low + 1
-        if changed_mode or np.abs(self._means / previous._means - 1).max() < TUNING.least_gain / 2:
+        drift = max([abs(now - before) / (before + 1) for now, before in zip(self._means, previous._means)])
+        if changed_mode or drift < TUNING.least_gain / 2:
             return None, changed_mode
-        rows, columns = self._shape
-        points = grid(self._shape, 6).astype(int)
-        x, y = np.rint(points @ matrix[:, :2].T + matrix[:, 2]).astype(int).T
-        inside = (x >= 0) & (x < columns) & (y >= 0) & (y < rows)
-        before, after = previous._planes[:, points[inside, 1], points[inside, 0]], self._planes[:, y[inside], x[inside]]
-        exposed = (np.maximum(before, after).max(0) < 250) & (np.minimum(before, after).min(0) > 4)
-        if exposed.sum() < 10:
+        gains, unexplained, exposed = median_gains(previous._planes, self._planes, grid(self._shape, 6), *motion)
+        if exposed < 10:
             return None, False
-        before, after = before[:, exposed], after[:, exposed]
-        gains = _median(after / before)
-        step = float(np.abs(np.log(gains)).max())
+        step = max([abs(math.log(gain)) for gain in gains.tolist()])
         if step < TUNING.least_gain:
             return None, False
-        unexplained = _median(np.abs(after - gains[:, None] * before)).max()
         return gains, bool(
             step > TUNING.relit_gain or (step > TUNING.relit_gain / 3 and unexplained > TUNING.relit_levels)
         )
@@ -120,7 +112,3 @@ def _thumbnail_shape(image_shape: tuple[int, int]) -> tuple[int, int]:
     shrink = math.sqrt(TUNING.thumbnail_pixels / math.prod(image_shape))
     rows, columns = (fft.next_fast_len(max(16, round(side * shrink)), True) for side in image_shape)
     return rows, columns
-
-
-def _median(rows: np.ndarray) -> np.ndarray:
-    return np.sort(rows)[:, rows.shape[1] // 2]

@@ -11,7 +11,7 @@ from worlds import frame_of, texture
 
 from ssr_tracking_ros import Box
 from ssr_tracking_ros.engine.features.colour import colour_names, colour_table, intensity_table
-from ssr_tracking_ros.engine.features.hog import hog
+from ssr_tracking_ros.engine.kernels.gradients import hog
 
 IMAGE = texture(5, (90, 120))
 
@@ -53,7 +53,9 @@ def plain_hog(patch, cell):
     return np.concatenate([signed.sum(0) / 2, unsigned.sum(0) / 2, 0.2357 * signed.sum(1)])
 
 
-@pytest.mark.parametrize(("shape", "cell"), [((3, 36, 48), 6), ((1, 24, 8), 4)])
+@pytest.mark.parametrize(
+    ("shape", "cell"), [((3, 36, 48), 6), ((1, 24, 8), 4), ((3, 23, 90), 5), ((1, 7, 9), 6), ((1, 9, 9), 1)]
+)
 def test_hog_agrees_with_plain_numpy(shape, cell):
     patch = np.random.default_rng(0).uniform(0, 255, shape).astype(np.float32)
     assert hog(patch, cell) == pytest.approx(plain_hog(patch, cell), abs=1e-4)

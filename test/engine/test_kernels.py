@@ -3,24 +3,45 @@
 HOG, colour names and the solvers are also in test_features.py and test_solvers.py.
 """
 
+import copy
+import pickle
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import ndimage
+from worlds import texture
 
 from ssr_tracking_ros.engine import kernels
 from ssr_tracking_ros.engine.filters.gram import RunningGram
-from ssr_tracking_ros.engine.filters.spectra import Layout
+from ssr_tracking_ros.engine.filters.localisation import grid_offsets
+from ssr_tracking_ros.engine.filters.spectra import Layout, rings
 from ssr_tracking_ros.engine.filters.weights import Penalty, weight_map
 from ssr_tracking_ros.engine.frame import NO_GAIN
-from ssr_tracking_ros.engine.kernels import colours, equations, gradients, mixtures, peaks, resampling, spectra, vectors
+from ssr_tracking_ros.engine.geometry import Box, distance, overlap
+from ssr_tracking_ros.engine.kernels import (
+    arrays,
+    colours,
+    equations,
+    flow,
+    gradients,
+    mixtures,
+    peaks,
+    registration,
+    scales,
+    solver,
+    spectra,
+    vectors,
+)
+from ssr_tracking_ros.engine.kernels.resampling import Pixels
+from ssr_tracking_ros.engine.registration import _correlator, grid
 
 LAYOUT = Layout([(2, 9), (3, 13)], (0.5, 0.5))
 STARTS, WAVES = LAYOUT.starts, LAYOUT.frequencies
@@ -41,90 +62,104 @@ def close(found, expected, tolerance=1e-5):
     assert_allclose(found, expected, rtol=0, atol=tolerance * max(1, np.abs(expected).max(initial=0)))
 
 
+@given(st.integers(0, 9), st.integers(0, 40), st.integers(0, 110))
+def test_matrix_products(rows, depth, columns):
+    a, b = noise(rows, depth), noise(depth, columns, seed=1)
+    close(arrays.matrix_product(a, b), a @ b)
+
+
 @pytest.mark.parametrize("length", LENGTHS)
-def test_products(length):
+def test_vectors(length):
     rows, vector = noise(11, length), noise(length)
-    weights = noise(3, 11).astype(float) * (noise(3, 11, seed=1) > -0.5)
-    close(vectors.dot(rows, rows[::-1]), (rows * rows[::-1]).sum())
-    close(vectors.row_dots(rows, vector), rows @ vector)
-    close(vectors.row_dots(rows[:0], vector), [])
-    close(vectors.mix_rows(weights, rows), weights @ rows)
+    products, centred = rows[:9] @ vector, vector - vector.mean()
+    close(vectors.dot(rows, rows[::-1].copy()), (rows * rows[::-1]).sum())
+    close(vectors.along(rows[0], vector), products[0] / (np.linalg.norm(rows[0]) + 1e-3))
+    close(vectors.best_row(rows, 9, vector), (products.argmax(), products.max()))
+    assert vectors.best_row(rows, 0, vector) == vectors.best_row(-vector[None], 1, vector) == (-1, 0)
+    close(vectors.blended(rows[0], vector, 0.2), 0.8 * rows[0] + 0.2 * vector)
+    close(vectors.standardised(vector + 5), centred / (np.linalg.norm(centred) + 1e-3))
+    close(vectors.deviation(rows + 5), rows.std())
 
 
-@pytest.mark.parametrize("length", LENGTHS)
-def test_elementwise_kernels(length):
-    a, b = noise(3, length) + 5, noise(3, length, seed=1)
-    centred = a[0] - a[0].mean()
-    close(vectors.blended(a, b, 0.2), 0.8 * a + 0.2 * b)
-    close(vectors.windowed(a, b), (a - a.mean()) * b)
-    close(vectors.standardised(a[0]), centred / (np.linalg.norm(centred) + 1e-3))
-    values = (1000 * (a + 1j * b)).astype(np.complex64)
-    close(spectra.whitened(values, b), np.exp(1j * np.angle(values)) * b, 1e-3)
+def test_a_sum_of_ramps():
+    cues, ramps = np.array([0.5, -2, 7]), np.array([[0, 0, 2, 4], [1, 0, 1, 10], [2, 0, 1, 100], [0, 0.25, 1, -1]])
+    assert vectors.sum_of_ramps(cues, ramps) == 1 + 0 + 100 - 0.25
+
+
+BOXES = st.builds(Box, st.floats(-50, 150), st.floats(-50, 150), st.floats(1, 90), st.floats(1, 90))
+
+
+@given(BOXES, BOXES)
+def test_boxes(a, b):
+    image = Box(0, 0, 120, 80)
+    inside = overlap(a, image) * (a.area + image.area) / (1 + overlap(a, image))
+    close(a.overlap(b), overlap(a, b))
+    close((a.clipped((80, 120, 3)).area, a.share_in_view((80, 120)) * a.area), (inside, inside))
+    close(distance(a, b), np.hypot(*np.subtract(a.centre, b.centre)) / np.sqrt(b.area))
+    close(a.centred_within(b).centre, np.clip(a.centre, b[:2], np.add(b[:2], b.size)))
+    close(a.scaled(3).moved(b.size), Box.around(np.add(a.centre, b.size), a.zoomed(3).size))
+    close(a.enclosing(np.pi / 2), Box.around(a.centre, a.size[::-1]))
+    for twin in (pickle.loads(pickle.dumps(a)), copy.deepcopy(a), a._replace(x=a.x), a.moved((0, 0))):
+        assert type(twin) is Box and twin == tuple(a) and hash(twin) == hash(a)
 
 
 def plain_patch(image, region, shape):
     def matrix(start, length, count, limit):
         gap = max(1, int(length / count / 2 + 0.5))
         positions = start + (np.arange(count) + 0.5) * length / count - 0.5
-        low = np.floor(positions - (gap - 1) / 2).astype(int)
-        share = ((positions - low) / gap)[:, None]
-        return (1 - share) * np.eye(limit)[low.clip(0, limit - 1)] + share * np.eye(limit)[
-            (low + gap).clip(0, limit - 1)
-        ]
+        low = np.floor(positions - (gap - 1) / 2).astype(int).clip(0, limit - 1 - gap)
+        share = ((positions - low) / gap).clip(0, 1)[:, None]
+        return (1 - share) * np.eye(limit)[low] + share * np.eye(limit)[low + gap]
 
     x, y, width, height = region
     down, across = matrix(y, height, shape[0], image.shape[0]), matrix(x, width, shape[1], image.shape[1])
     return down @ image.transpose(2, 0, 1) @ across.T
 
 
+@pytest.mark.parametrize("shape", [(9, 21), (50, 37), (2, 600), (3, 3)])
 @pytest.mark.parametrize(("depth", "channels", "read"), [(3, 3, [0, 1, 2]), (3, 1, [1]), (1, 1, [0]), (1, 3, [0] * 3)])
-def test_resampling(depth, channels, read):
-    image, out = pixels(60, 83, depth), np.empty((4, channels, 9, 21), np.float32)
-    regions = np.array([[10.3, 7.7, 9, 5], [3.1, 2.2, 77, 55], [-40.6, -30.3, 190, 130], [70.2, 55.1, 21, 9]])
-    resampling.resample(image, np.column_stack([regions, np.zeros(4)]), NO_GAIN, out)
-    close(out, [plain_patch(image, region, (9, 21))[read] for region in regions])
+def test_resampling(depth, channels, read, shape):
+    image = pixels(60, 83, depth)
+    for region in ([10.3, 7.7, 9, 5], [3.1, 2.2, 77, 55], [-40.61, -30.33, 190, 130], [70.2, 55.1, 21, 9]):
+        patch = Pixels(image, NO_GAIN, 2).patch(np.divide(region, 2), 0, channels, *shape)
+        close(patch, plain_patch(image, region, shape)[read], 1e-4)
 
 
 @given(st.floats(-4, 4), st.floats(-10, 70), st.floats(-10, 50))
 def test_a_turned_patch_with_gains_is_scipy_s(angle, x, y):
-    image, out, gains = pixels(60, 83, 3), np.empty((1, 3, 9, 21), np.float32), np.float32([0.5, 1, 2])
-    resampling.resample(image, np.array([[x, y, 30, 16, angle]]), gains, out)
+    image, gains = pixels(60, 83, 3), np.float32([0.5, 1, 2])
+    patch = Pixels(image, gains, 1).patch((x, y, 30, 16), angle, 3, 9, 21)
     across, down = np.meshgrid(*((np.arange(n) + 0.5) * side / n - side / 2 for n, side in ((21, 30), (9, 16))))
     places = complex(x + 14.5, y + 7.5) + (across + 1j * down) * np.exp(-1j * angle)
     planes = image.transpose(2, 0, 1) * gains[:, None, None].astype(float)
     expected = [ndimage.map_coordinates(plane, (places.imag, places.real), order=1, mode="nearest") for plane in planes]
-    assert out[0] == pytest.approx(np.minimum(expected, 255), abs=0.05)
+    assert patch == pytest.approx(np.minimum(expected, 255), abs=0.05)
 
 
 @settings(deadline=None)
 @given(st.tuples(*[st.floats() | st.floats(-50, 50)] * 5), st.sampled_from([1, 3]), st.integers(1, 20))
 def test_any_region_reads_only_the_image(region, depth, side):
     surroundings = np.full((48, 16, depth), 255, np.uint8)
-    image, out = surroundings[16:32], np.empty((1, depth, side, side), np.float32)
+    image = surroundings[16:32]
     image[:] = 7
-    resampling.resample(image, np.array([region]), NO_GAIN, out)
-    assert (out == 7).all()
+    assert (Pixels(image, NO_GAIN, 1).patch(region[:4], region[4], depth, side, side) == 7).all()
 
 
-@pytest.mark.parametrize("shape", [(1, 1, 1, 1), (2, 3, 2, 2), (1, 1, 1, 9), (1, 3, 9, 2)])
+@pytest.mark.parametrize("shape", [(1, 1, 1), (3, 2, 2), (1, 1, 9), (3, 9, 2)])
 def test_a_patch_without_inner_pixels_has_no_gradients(shape):
-    assert not gradients.hog_batch(100 * noise(*shape), 1).any()
-
-
-def test_patches_in_a_batch_do_not_affect_each_other():
-    patches = pixels(3, 3, 12, 20).astype(np.float32)
-    close(gradients.hog_batch(patches, 4), [gradients.hog_batch(patch[None], 4)[0] for patch in patches])
+    assert not gradients.hog(100 * noise(*shape), 1).any()
 
 
 @pytest.mark.parametrize(("channels", "levels"), [(1, 256), (1, 32), (3, 16)])
 def test_colour_bins(channels, levels):
-    patch = pixels(channels, 12, 18).astype(np.float32)
-    patch[:, 0, :2] = 0, 255
+    image = pixels(12, 18, channels)
+    image[0, :2] = [0], [255]
+    patch = np.ascontiguousarray(image.transpose(2, 0, 1), np.float32)
     bins = np.ravel_multi_index(patch.astype(int) * levels // 256, (levels,) * channels)
     table, masks = noise(levels**channels, 5), np.maximum(noise(2, bins.size), 0)
-    close(colours.back_projection(patch, levels, table[:, 0].copy()), table[bins, 0])
-    counts = [np.bincount(bins.ravel(), mask, len(table)) for mask in masks]
-    close(colours.weighted_histograms(patch, levels, masks), counts)
+    binned = colours.Binned(Pixels(image, NO_GAIN, 1), (0, 0, 18, 12), 0, channels, 12, 18, levels)
+    close(binned.back_projection(table[:, 0].copy()), table[bins, 0])
+    close(binned.histograms(masks), [np.bincount(bins.ravel(), mask, len(table)) for mask in masks])
     for half in (1, 2, 3):
         means = table[bins].reshape(12 // half, half, 18 // half, half, 5).mean((1, 3)).transpose(2, 0, 1)
         close(colours.pooled_rows(patch.repeat(2, 1).repeat(2, 2), table, levels, 2 * half), means)
@@ -132,10 +167,15 @@ def test_colour_bins(channels, levels):
 
 @pytest.mark.parametrize(("value", "index"), [(255, -1), (256, -1), (np.inf, -1), (-3, 0), (np.nan, 0)])
 def test_a_value_out_of_range_falls_in_an_end_bin(value, index):
-    patch, table = np.full((3, 4, 40), value, np.float32), noise(16**3, 1)
-    assert (colours.back_projection(patch, 16, table[:, 0]) == table[index, 0]).all()
-    close(colours.pooled_rows(patch, table, 16, 4), np.full((1, 1, 10), table[index, 0]))
-    assert colours.weighted_histograms(patch, 16, np.ones((1, 160), np.float32))[0, index] == 160
+    patch, table = np.full((3, 4, 40), value, np.float32), noise(16**3, 4)
+    close(colours.pooled_rows(patch, table, 16, 4), np.tile(table[index, :, None, None], 10))
+
+
+@given(st.integers(1, 40), st.integers(1, 40), st.integers(0, 30), st.integers(0, 30))
+def test_window_means_are_scipy_s(rows, columns, wide, high):
+    values = noise(rows, columns)
+    expected = ndimage.uniform_filter(values, (2 * high + 1, 2 * wide + 1), mode="mirror")
+    close(colours.window_means(values, wide, high), expected)
 
 
 def test_histograms_blend_and_compare():
@@ -143,7 +183,8 @@ def test_histograms_blend_and_compare():
     blended, chances = colours.blend_histograms(held, seen, 0.25)
     close(blended, 0.75 * held + 0.25 * seen)
     close(chances, blended[0] / (blended.sum(0) + 1e-4))
-    close(colours.bhattacharyya(held[0], seen[0]), np.sqrt(held[0] * seen[0]).sum())
+    expected = np.sqrt(held[0] * seen[0]).sum(), (seen[0] - seen[1]) @ chances
+    close(colours.compare_histograms(held, chances, seen), expected)
 
 
 def test_an_unseen_colour_never_becomes_denormal():
@@ -172,44 +213,95 @@ def test_products_of_spectra():
     close([1, 1j] @ spectra.score(sample, other, STARTS), (x * f).sum(0))
     close(channels_of(spectra.correlate(sample, score, STARTS)), x.conj() * ([1, 1j] @ score))
     turn = np.exp(2j * np.pi * ([0.13, -0.41] @ WAVES))
-    close(channels_of(spectra.shifted(sample, STARTS, WAVES, 0.13, -0.41)), x * turn)
+    close(channels_of(spectra.shifted(sample, STARTS, LAYOUT.rings, 0.13, -0.41)), x * turn)
 
 
 def test_cosine_and_sine_products_combine_to_a_fourier_transform():
     maps, out = noise(3, 13, 13), np.zeros((2, LAYOUT.size), np.float32)
     angles = 2 * np.pi * np.outer(np.arange(7), np.arange(13)) / 13
     basis = np.vstack([np.cos(angles), np.sin(angles)]).astype(np.float32)
-    spectra.combine(basis @ maps @ basis.T, WAVES, STARTS[2], out)
+    spectra.transform(maps, basis, basis.T.copy(), LAYOUT.rings, STARTS[2], out)
     close(channels_of(out)[2:], np.fft.fft2(maps)[:, WAVES[1], WAVES[0]])
     assert not out[:, : STARTS[2]].any()
 
 
+@pytest.mark.parametrize("centred", [False, True])
+def test_projection(centred):
+    maps, projection = noise(5, 7, 7) + 3, noise(2, 5)
+    plain = maps - centred * maps.mean((1, 2), keepdims=True)
+    plain *= np.sqrt(1.5 / (plain**2).mean())
+    close(spectra.projected(maps, None, centred, 1.5), plain)
+    close(spectra.projected(maps, projection, centred, 1.5), np.tensordot(projection, plain, 1))
+
+
 def test_a_response_is_its_fourier_series():
-    score, x, y = noise(*WAVES.shape), 0.21, -0.37
-    terms = 2 * (([1, 1j] @ score) * np.exp(2j * np.pi * ([x, y] @ WAVES))).real
-    expected = terms[0] / np.sqrt(2) + terms[1:].sum()
-    along_x, along_y = (np.append(np.cos(angle), np.sin(angle)) for angle in 2 * np.pi * np.outer([x, y], range(7)))
-    close(peaks.response_at(score, WAVES, x, y), expected)
-    close(along_y @ peaks.separate(score, WAVES) @ along_x, expected)
-    assert peaks.climb(score, WAVES, x, y)[2] > expected - 1e-4
+    def series(x, y):
+        terms = 2 * (([1, 1j] @ score) * np.exp(2j * np.pi * ([x, y] @ WAVES))).real
+        return terms[0] / np.sqrt(2) + terms[1:].sum()
+
+    score, offsets, bias = noise(*WAVES.shape), grid_offsets(13), np.zeros((13, 13), np.float32)
+    response, values = peaks.Response(score, LAYOUT.rings), np.array([[series(x, y) for x in offsets] for y in offsets])
+    close(response.at(0.21, -0.37), series(0.21, -0.37))
+    close(response.values, values)
+    close(response.spread(), (values.min(), values.max(), np.ptp(values) ** 2 / np.mean((values - values.min()) ** 2)))
+    x, y, peak = response.peak()
+    assert peak == pytest.approx(series(x, y)) and peak > values.max() - 1e-4
+    bias[3, 8] = 1000
+    assert response.peak(bias) == response.climb(offsets[8], offsets[3])
+
+
+def test_local_maxima():
+    values = noise(13, 17)
+    places = np.flatnonzero((values == ndimage.maximum_filter(values, 3)) & (values > 1))
+    assert peaks.local_maxima(values, 1, 99) == places[np.argsort(-values.flat[places])].tolist()
+    assert peaks.local_maxima(values, 1, 1) == [values.argmax()]
 
 
 @pytest.mark.parametrize("offset", [0, 1.3, -2.6, 40])
-def test_the_scale_filter_s_transforms(offset):
-    a, b, analysis, samples = noise(6, 75), noise(6, 75, seed=1), noise(4, 9).astype(float), noise(9)
-    close(spectra.cross_power(a, b), ((a[:3] - 1j * a[3:]) * (b[:3] + 1j * b[3:])).sum(1))
-    close(spectra.slid(analysis, offset) @ samples, analysis @ np.interp(np.arange(9) + offset, range(9), samples))
+def test_the_scale_filter_s_pyramid(offset):
+    image, box = Pixels(pixels(60, 83, 3), NO_GAIN, 1), Box(20, 15, 30, 22)
+    steps, analysis, synthesis = 1 + 0.1 * noise(9, 3).astype(float), noise(6, 9), noise(6, 33)
+    pyramid = scales.Pyramid(steps, analysis, synthesis, 12, 20)
+    template, energy = noise(*pyramid.blank()[0].shape), noise(3) ** 2
+    features, point, peak = pyramid.fit(image, box, 0.2, template, energy, 0.5)
+    patches = [image.patch(Box.around(box.centre, step[:2] * box.size), 0.2 + step[2], 1, 12, 20) for step in steps]
+    close(features, [gradients.hog(patch, 4).ravel() for patch in patches])
+    spectrum = analysis @ features
+    products = ((template[:3] - 1j * template[3:]) * (spectrum[:3] + 1j * spectrum[3:])).sum(1) / (energy + 0.5)
+    response = np.append(products.real, products.imag) @ synthesis
+    close((point, peak), (response.argmax(), response.max()))
+    spectrum = analysis @ np.transpose([np.interp(np.arange(9) + offset, range(9), column) for column in features.T])
+    learned = pyramid.learn(features, offset, template, energy, 0.25)
+    close(learned[0], 0.75 * template + 0.25 * spectrum)
+    close(learned[1], 0.75 * energy + 0.25 * (spectrum**2).reshape(2, 3, -1).sum((0, 2)))
 
 
 def test_both_memories_apply_the_weighted_products_of_their_samples():
     samples, vector, weights = noise(3, 2, LAYOUT.size), noise(2, LAYOUT.size), np.array([0.7, 0, 0.3])
-    xs = [channels_of(sample) for sample in samples]
+    xs, label = [channels_of(sample) for sample in samples], LAYOUT.label(0.1)
     expected = sum(weight * x.conj() * (x * channels_of(vector)).sum(0) for weight, x in zip(weights, xs))
-    close(channels_of(mixtures.normal(samples, weights, vector, STARTS)), expected)
+    close(channels_of(mixtures.SampleTerm(samples, weights, STARTS, label)(vector)), expected)
     gram = RunningGram(LAYOUT)
     for sample, rate in zip(samples, (1, 0, 0.3)):
-        equations.blend_gram(gram.products, gram.pairs, STARTS, sample, rate)
-    close(channels_of(equations.gram_product(gram.products, gram.pairs, STARTS, vector)), expected)
+        gram.add(sample, rate)
+    close(channels_of(gram.equations(label)[0](vector)), expected)
+
+
+def test_conjugate_gradient_ends_in_as_many_steps_as_unknowns_and_carries_on_with_momentum():
+    root, right_side = noise(6, 6), noise(6)
+    matrix = root @ root.T + np.eye(6, dtype=np.float32)
+    problem = solver.Function(matrix.dot, 6), solver.Term(), right_side, matrix.diagonal().copy()
+    halfway, momentum = solver.conjugate_gradient(*problem, 0 * right_side, 3)
+    close(solver.conjugate_gradient(*problem, halfway, 3, momentum)[0], np.linalg.solve(matrix, right_side), 1e-4)
+    with pytest.raises(ZeroDivisionError):
+        solver.conjugate_gradient(solver.Function(lambda _: 1 / 0, 6), *problem[1:], halfway, 3)
+
+
+def test_the_preconditioner_s_energies():
+    energy, sample = noise(LAYOUT.size) ** 2, noise(2, LAYOUT.size)
+    close(solver.blend_energy(energy, sample, 0.25), 0.75 * energy + 0.25 * (sample**2).sum(0))
+    expected = np.concatenate([2 * block + 3 * block.mean(0) + 4 for block in LAYOUT.blocks(energy)], axis=None)
+    close(solver.smoothed(energy, LAYOUT.block_starts, 2, 3, 4), expected)
 
 
 def test_a_mixture_s_products_follow_its_merges():
@@ -233,51 +325,145 @@ def test_the_penalty_multiplies_by_the_squared_weight_map():
     squared = (waves @ coefficients @ waves.T) ** 2
     expected = np.fft.fft2([squared * spatial(channel) for channel in channels_of(spectrum)])[:, WAVES[1], WAVES[0]]
     expected[:, 0] /= np.sqrt(2)
-    close(channels_of(Penalty(LAYOUT, coefficients)(spectrum)), expected * (channels_of(spectrum) != 0))
+    close(channels_of(Penalty(LAYOUT, coefficients).term(spectrum)), expected * (channels_of(spectrum) != 0))
+
+
+def picture(shape=(72, 96)):
+    return np.ascontiguousarray(texture(3, shape, 4)[..., 1], np.float32)
+
+
+@pytest.mark.parametrize("shape", [(72, 96), (45, 27)])
+def test_phase_correlation_is_numpy_s(shape):
+    before = picture(shape)
+    now, correlator = np.roll(before, (-3, 5), (0, 1)) + 9 * noise(*shape), _correlator(shape)
+    window = np.sqrt(np.outer(*map(np.hanning, shape)))
+    a, b = (
+        spectrum / (abs(spectrum) + 1) for spectrum in np.fft.fft2([(p - p.mean()) * window for p in (now, before)])
+    )
+    low_pass = np.exp(-2 * np.pi**2 * np.add.outer(*(np.fft.fftfreq(side) ** 2 for side in shape)))
+    surface = np.fft.ifft2(a * b.conj() * low_pass / low_pass.mean()).real
+    expected = 5, shape[0] - 3, *surface[(-3, -3, -3, -4, -2), (5, 4, 6, 5, 5)]
+    close(correlator.peak(correlator.phases(now), correlator.phases(before)), expected)
+
+
+@given(st.floats(-120, 120), st.floats(-90, 90))
+def test_a_slid_picture_is_scipy_s(x, y):
+    plane = pixels(20, 37).astype(np.float32)
+    moved = registration.slid(plane, x, y)
+    close(moved, ndimage.shift(plane, (y, x), order=1, mode="nearest"))
+    close(registration.disagreement(plane, moved, 40), np.minimum(abs(plane - moved), 40).mean())
+
+
+@pytest.mark.parametrize("shape", [(72, 96), (5, 7)])
+def test_edges_are_opencv_s(shape):
+    plane = pixels(*shape).astype(np.float32)
+    band = cv2.GaussianBlur(plane, (5, 5), 0.8) - cv2.blur(plane, (9, 9))
+    assert registration.edges(plane) == pytest.approx(abs(band * 30 / (band.std() + 0.1) + 128).clip(0, 255), abs=0.51)
+
+
+def test_the_levels_and_gains_of_colours():
+    before, points = pixels(3, 40, 50).astype(np.float32), grid((40, 50), 3)
+    after = np.roll(before, (2, -9), (1, 2)) * np.float32([0.8, 1, 1.1])[:, None, None] + noise(3, 40, 50)
+    means, chroma = registration.colour_levels(before)
+    close((*means, chroma), (*before.mean((1, 2)), abs(before - before[1])[:, ::3, ::3].sum(0).mean()))
+    x, y = points[points[:, 0] >= 9].astype(int).T
+    pairs = np.array([before[:, y, x], after[:, y + 2, x - 9]])
+    old, new = pairs[..., ((pairs > 4) & (pairs < 250)).all((0, 1))]
+    gains, unexplained, count = registration.median_gains(before, after, points, 1, -9 + 2j)
+    assert count == old.shape[1]
+    close(gains, np.sort(new / old)[:, count // 2])
+    close(unexplained, np.sort(abs(new - gains[:, None] * old))[:, count // 2].max(), 1e-4)
+
+
+@pytest.mark.parametrize(("window", "halvings"), [(11, 1), (7, 2), (13, 0)])
+def test_optical_flow_is_opencv_s(window, halvings):
+    before = picture().astype(np.uint8)
+    before[:30, :30] = 90
+    after = cv2.warpAffine(before, cv2.getRotationMatrix2D((40, 30), 2, 1.02), (96, 72))
+    points = np.vstack([grid((72, 96), 6), np.float32([[-40, 9], [1, 60], [500, 500]])])
+    limits = {"criteria": (3, 6, 0.05), "minEigThreshold": 2e-3}
+    expected, status, _ = cv2.calcOpticalFlowPyrLK(
+        before, after, points, None, winSize=(window, window), maxLevel=halvings, **limits
+    )
+    ends, found = flow.optical_flow(np.float32(before), np.float32(after), points, window, halvings, 6, 0.05, 2.048)
+    assert 0.5 < found.mean() < 1 and found.tolist() == (status.ravel() > 0).tolist()
+    assert np.percentile(abs(ends - expected)[found], 95) < 0.01
+
+
+@given(st.floats(width=32), st.floats(width=32))
+def test_flow_from_any_point_is_not_followed_or_ends_near_the_picture(x, y):
+    ends, found = flow.optical_flow(picture(), 255 - picture(), np.float32([[x, y]]), 13, 2, 6, 0.05, 0)
+    assert not found[0] or abs(ends - (48, 36)).max() < 56
+
+
+def test_a_consensus_is_the_least_squares_fit_to_its_inliers():
+    starts = grid((72, 96)).view(np.complex64).ravel()
+    ends, found = starts * (1.02 + 0.1j) + (3 - 2j) + 0.02 * noise(48), np.arange(48) >= 4
+    ends[:16] += 5 + 20 * noise(16) ** 2
+    pairs = [np.complex64(points).view(np.float32).reshape(-1, 2) for points in (starts, ends)]
+    close(flow.consensus(*pairs, found, 0.5, 40), (*np.polyfit(starts[16:], ends[16:], 1), 32, 44))
+    assert flow.consensus(*pairs, found & False, 0.5, 40) == (1, 0, 0, 0)
 
 
 SPECTRUM, SCORE, GRAM = noise(2, LAYOUT.size), noise(*WAVES.shape), RunningGram(LAYOUT)
-_, PLACES, OFFSETS = Penalty(LAYOUT, weight_map((0.3, 0.3), 0.1, 0.5)).planes[0]
-STENCIL = PLACES, OFFSETS, noise(len(OFFSETS)), 1.0
+PENALTY, DATA = Penalty(LAYOUT, weight_map((0.3, 0.3), 0.1, 0.5)).term, GRAM.equations(SCORE)[0]
+IMAGE, RESPONSE = Pixels(pixels(9, 9, 3), NO_GAIN, 1), peaks.Response(SCORE, LAYOUT.rings)
+BINNED = colours.Binned(IMAGE, (0, 0, 9, 9), 0, 3, 8, 8, 16)
+PYRAMID = scales.Pyramid(np.ones((9, 3)), noise(6, 9), noise(6, 33), 8, 8)
 
 
 @pytest.mark.parametrize(
     ("kernel", "arguments"),
     [
+        (arrays.matrix_product, (noise(2, 3), noise(2, 3))),
         (vectors.dot, (noise(4), noise(5))),
         (vectors.dot, (noise(4), np.zeros(4))),
-        (vectors.row_dots, (noise(2, 4), noise(5))),
-        (vectors.mix_rows, (np.ones((2, 3)), noise(2, 9))),
+        (vectors.dot, (noise(4), noise(8)[::2])),
+        (vectors.dot, (noise(4), noise(4).astype(">f4"))),
+        (vectors.along, (noise(4), noise(2, 2))),
+        (vectors.best_row, (noise(2, 4), 3, noise(4))),
         (vectors.blended, (noise(4), noise(5), 0.5)),
-        (vectors.windowed, (noise(2, 4), noise(4, 2))),
-        (resampling.resample, (pixels(9, 9, 2), np.ones((1, 5)), NO_GAIN, noise(1, 3, 4, 4))),
-        (resampling.resample, (pixels(9, 9, 3), np.ones((1, 5)), NO_GAIN, noise(2, 3, 4, 4))),
-        (resampling.resample, (pixels(0, 9, 3), np.ones((1, 5)), NO_GAIN, noise(1, 3, 4, 4))),
-        (gradients.hog_batch, (noise(1, 3, 3, 8), 4)),
-        (gradients.hog_batch, (noise(1, 3, 8, 8), 0)),
+        (vectors.sum_of_ramps, (np.ones(1), np.ones((1, 4)))),
+        (Pixels, (pixels(9, 9, 2), NO_GAIN, 1)),
+        (Pixels, (pixels(0, 9, 3), NO_GAIN, 1)),
+        (IMAGE.patch, ((0, 0, 1, 1), 0, 2, 4, 4)),
+        (IMAGE.patch, ((0, 0, 1, 1), 0, 3, 4, 0)),
+        (gradients.hog, (noise(3, 3, 8), 4)),
+        (gradients.hog, (noise(3, 8, 8), 0)),
         (colours.pooled_rows, (noise(3, 8, 8), noise(256, 5), 256, 4)),
         (colours.pooled_rows, (noise(1, 9, 9), noise(256, 5), 256, 3)),
-        (colours.back_projection, (noise(3, 8, 8), 16, noise(32))),
-        (colours.weighted_histograms, (noise(3, 8, 8), 16, noise(2, 63))),
+        (colours.pooled_rows, (noise(1, 8, 8), noise(256, 3), 256, 4)),
+        (BINNED.back_projection, (noise(32),)),
+        (BINNED.histograms, (noise(2, 63),)),
+        (colours.window_means, (noise(4, 4), -1, 1)),
         (colours.blend_histograms, (noise(2, 32), noise(2, 4096), 0.1)),
-        (colours.bhattacharyya, (noise(32), noise(4096))),
+        (colours.compare_histograms, (noise(2, 32), noise(32), noise(2, 4096))),
         (colours.best_rectangle, (noise(40, 30), 0.4)),
-        (spectra.combine, (noise(3, 14, 14), WAVES, STARTS[3], SPECTRUM)),
-        (spectra.combine, (noise(1, 16, 16), WAVES, 0, SPECTRUM)),
-        (spectra.shifted, (SPECTRUM, STARTS, WAVES[:, :41].copy(), 0, 0)),
+        (spectra.projected, (noise(3, 4, 4), noise(2, 4), True, 1)),
+        (spectra.transform, (noise(3, 13, 13), noise(14, 13), noise(13, 14), rings(6), STARTS[3], SPECTRUM)),
+        (spectra.transform, (noise(1, 15, 15), noise(16, 15), noise(15, 16), rings(6), 0, SPECTRUM)),
+        (spectra.shifted, (SPECTRUM, STARTS, rings(4), 0, 0)),
         (spectra.score, (SPECTRUM, SCORE, STARTS)),
         (spectra.score, (SPECTRUM, SPECTRUM, STARTS + 1)),
         (spectra.correlate, (SPECTRUM, noise(2, 41), STARTS)),
-        (spectra.whitened, (np.ones((2, 3), complex), noise(2, 3))),
-        (spectra.cross_power, (noise(4, 8), noise(4, 9))),
-        (peaks.separate, (SCORE, WAVES[:, ::-1].copy())),
-        (peaks.climb, (noise(2, 41), WAVES, 0, 0)),
-        (peaks.apce, (noise(0),)),
+        (peaks.Rings, (-WAVES,)),
+        (peaks.Response, (noise(2, 41), rings(6))),
+        (RESPONSE.peak, (noise(12, 12),)),
+        (PYRAMID.fit, (IMAGE, (0, 0, 9, 9), 0, noise(6, 9), noise(3), 1)),
+        (PYRAMID.learn, (noise(9, 9), 0, *PYRAMID.blank(), 1)),
         (mixtures.insert, (noise(3, 2, 8), np.zeros(3), np.zeros((3, 3)), noise(2, 9), 0.1)),
-        (mixtures.normal, (noise(3, 2, LAYOUT.size), np.zeros(4), SPECTRUM, STARTS)),
-        (equations.gram_product, (GRAM.products, 2 * GRAM.pairs, STARTS, SPECTRUM)),
-        (equations.penalise, (SPECTRUM, STARTS, *STENCIL, SPECTRUM.copy())),
-        (equations.sweep, (GRAM.products, GRAM.pairs, STARTS, *STENCIL, SPECTRUM, SPECTRUM.copy(), 0, 3)),
+        (mixtures.SampleTerm, (noise(3, 2, LAYOUT.size), np.zeros(4), STARTS, SCORE)),
+        (equations.GramTerm, (GRAM.products, 2 * GRAM.pairs, STARTS)),
+        (equations.PenaltyTerm, ([(STARTS, STARTS, STARTS)], noise(len(STARTS)), 1, LAYOUT.size)),
+        (equations.gauss_seidel, (DATA, PENALTY, SCORE, SPECTRUM, 1)),
+        (PENALTY, (SCORE,)),
+        (solver.conjugate_gradient, (DATA, PENALTY, None, SCORE, SCORE, 1)),
+        (solver.conjugate_gradient, (DATA, PENALTY, SCORE, SPECTRUM, SPECTRUM, 1)),
+        (_correlator((16, 16)).phases, (noise(16, 18),)),
+        (_correlator((16, 16)).peak, (noise(16, 16), noise(16, 16))),
+        (registration.median_gains, (noise(3, 4, 4), noise(3, 4, 5), noise(2, 2), 1, 0)),
+        (flow.optical_flow, (noise(20, 20), noise(20, 20), noise(2, 2), 14, 1, 6, 0.05, 1)),
+        (flow.consensus, (noise(3, 2), noise(3, 2), np.ones(4, bool), 0.5, 9)),
     ],
     ids=lambda value: getattr(value, "__name__", ""),
 )

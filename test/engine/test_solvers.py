@@ -8,11 +8,12 @@ from hypothesis import strategies as st
 from ssr_tracking_ros.engine.filters.factorisation import Factorisation, principal_components
 from ssr_tracking_ros.engine.filters.gauss_seidel import GaussSeidelModel
 from ssr_tracking_ros.engine.filters.gram import RunningGram
-from ssr_tracking_ros.engine.filters.localisation import apce, climb, grid_offsets, response_values
+from ssr_tracking_ros.engine.filters.localisation import grid_offsets
 from ssr_tracking_ros.engine.filters.mixture import SampleMixture
 from ssr_tracking_ros.engine.filters.model import Model
 from ssr_tracking_ros.engine.filters.spectra import Layout, interpolation_spectrum
 from ssr_tracking_ros.engine.filters.weights import Penalty, rendered, weight_map
+from ssr_tracking_ros.engine.kernels.peaks import Response
 
 SHAPES = [(2, 7), (2, 4)]
 LAYOUT = Layout(SHAPES, (0.5, 0.5))
@@ -102,14 +103,7 @@ def test_the_transform_is_that_of_the_cubic_interpolant():
 def test_a_peak_is_found_between_grid_points(x, y):
     layout = Layout([(1, 33)], [0.5])
     score = layout.shifted(layout.label(0.05), (-x, -y))
-    values = response_values(score, layout.frequencies, 33)
-    row, column = np.unravel_index(values.argmax(), values.shape)
-    found = climb(score, layout.frequencies, grid_offsets(33)[column], grid_offsets(33)[row])
-    assert found == pytest.approx((x, y, 1), abs=1e-4)
-
-
-def test_apce_squares_its_denominator():
-    assert apce(np.array([[1.0, 1.0], [2.0, 5.0]])) == pytest.approx(16 / (17 / 4))
+    assert Response(score, layout.rings).peak() == pytest.approx((x, y, 1), abs=1e-4)
 
 
 def test_the_weight_maps_are_opposite_and_sparse():
@@ -127,8 +121,8 @@ def test_the_filter_s_energy_lands_where_the_weights_are_low():
     penalty = Penalty(layout, weight_map((0.25, 0.25), 1e-4, 1e-2))
     model = Model(layout, layout.label(0.03), penalty, SampleMixture(layout), sample)
     model.solve(100)
-    energy = response_values(model.coefficients[:, : layout.starts[1]].copy(), layout.frequencies, 32) ** 2
-    assert energy[10:22, 10:22].sum() > 0.9 * energy.sum()
+    energy = Response(model.coefficients[:, : layout.starts[1]].copy(), layout.rings).values ** 2
+    assert energy[10:21, 10:21].sum() > 0.9 * energy.sum()
 
 
 def test_a_gauss_newton_step_solves_the_linearised_problem():
@@ -163,7 +157,7 @@ def test_merging_keeps_the_mixture_s_mean_and_bound(seeds):
         mixture.add(random_sample(seed), 0.1)
         mean = 0.9 * mean + 0.1 * random_sample(seed)
     assert np.count_nonzero(mixture.weights) <= 5
-    assert mixture.mean_sample() == pytest.approx(mean, abs=1e-6)
+    assert np.tensordot(mixture.weights, mixture.samples, 1) == pytest.approx(mean, abs=1e-6)
 
 
 def test_the_mixture_merges_its_closest_pair():

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..kernels.gradients import hog
 from .cnn import Backbone
 from .colour import colour_names, intensities
-from .hog import hog
 
 LEVELLING_FLOOR = 0.5
 """Of a map's mean square. Cells stronger than this are damped; raising the weaker ones would raise their noise."""
@@ -29,6 +29,8 @@ class Block:
     """The mean square to which each patch's map is brought."""
     levelled: bool = False
     """Whether strong cells are first damped, so that no bright spot outweighs the target."""
+    centred: bool = False
+    """Whether a filter first takes from each channel its mean over the patch."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,7 @@ def colour_features(cell: int, kept: int | None = None, energy: float = 1.0) -> 
 
 def centred(features: Features) -> Features:
     """Each channel less its mean over the patch, which says nothing of position and would take most of the energy."""
-    return Features(features.blocks, lambda patch: [_centred(maps) for maps in features.extract(patch)])
+    return Features(tuple(replace(block, centred=True) for block in features.blocks), features.extract)
 
 
 def pixel_features(cell: int) -> Features:
@@ -72,11 +74,13 @@ def cnn_features(
     """The backbone's layers, each channel less its mean over the patch, which says nothing of position."""
 
     def extract(patch: np.ndarray) -> list[np.ndarray]:
-        maps = [_centred(layer[0]) for layer in backbone(patch[None])]
-        return [_levelled(layer) for layer in maps] if levelled else maps
+        maps = [np.ascontiguousarray(layer[0]) for layer in backbone(patch[None])]
+        return [_levelled(_centred(layer)) for layer in maps] if levelled else maps
 
     layers = zip(backbone.strides, kept, backbone.centres, energy, strict=True)
-    blocks = (Block(stride, count, centre / stride, level, levelled) for stride, count, centre, level in layers)
+    blocks = (
+        Block(stride, count, centre / stride, level, levelled, not levelled) for stride, count, centre, level in layers
+    )
     return Features(tuple(blocks), extract)
 
 

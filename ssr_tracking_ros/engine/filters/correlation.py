@@ -15,12 +15,13 @@ from ..features.blocks import Features, colour_features, hog_features
 from ..features.variants import variants
 from ..frame import ImageView
 from ..geometry import Box, bounded_size, rotated
+from ..kernels.mixtures import SampleTerm
+from ..kernels.peaks import Response
+from ..kernels.solver import conjugate_gradient
 from ..kernels.vectors import dot
 from ..result import ResponseMap
-from .conjugate_gradient import conjugate_gradient
 from .factorisation import Factorisation
 from .interface import Detection
-from .localisation import apce, climb, grid_offsets, response_at, response_values
 from .mixture import SampleMixture
 from .model import Memory, Model
 from .sampling import Sampler, cells_outside
@@ -74,10 +75,12 @@ class Sample(NamedTuple):
     angle: float
     maps: list[np.ndarray]
     spectrum: np.ndarray
-    score: np.ndarray
-    """The spectrum of the response."""
+    response: Response
     sizes: tuple[np.ndarray, float] | None = None
     """The scale filter's sample, once the size was estimated."""
+
+    def scored(self, response: Response) -> Sample:
+        return Sample(self.region, self.angle, self.maps, self.spectrum, response, self.sizes)
 
 
 class CorrelationFilter:
@@ -101,36 +104,32 @@ class CorrelationFilter:
         return twin
 
     def detect(self, frame: ImageView, box: Box) -> Detection:
-        return self._best_place(self._sample(frame, box), box)
+        return _best_place(self._sample(frame, box), box)
 
     def sweep(self, frame: ImageView, box: Box) -> Detection:
-        return self._best_place(self._sample(frame, box, SWEEP_TAPER), box)
+        return _best_place(self._sample(frame, box, SWEEP_TAPER), box)
 
-    def locate(self, detection: Detection, bias: np.ndarray) -> Detection:
-        return self._climb(detection, detection.response.values + bias)
+    def locate(self, detection: Detection, bias: np.ndarray | None = None) -> Detection:
+        sample: Sample = detection.sample
+        x, y, peak = sample.response.peak(None if bias is None else np.ascontiguousarray(bias, np.float32))
+        return Detection(_box_at(sample, detection.box, x, y), peak, detection.response, sample, sample.angle)
 
     def measure(self, detection: Detection) -> tuple[float, ...]:
-        values = detection.response.values
-        low, high = float(values.min()), float(values.max())
+        low, high, apce = detection.sample.response.spread()
         share = min(max(detection.peak - low, 0.0) / (high - low + 1e-6), 1.0)  # it may be a lesser peak
-        sharpness, offsets = (
-            (apce(values) * share**2 + 1) * math.pi * self._label_width**2,
-            self._design.measure_offsets,
-        )
+        sharpness, offsets = (apce * share**2 + 1) * math.pi * self._label_width**2, self._design.measure_offsets
         return math.log(max(detection.peak, 0.02)) + offsets[0], math.log(sharpness) + offsets[1]
 
     def rescore(self, detection: Detection) -> Detection:
-        score = self._layout.score(detection.sample.spectrum, self._model.coefficients)
-        peak = climb(score, self._layout.frequencies, *_offset(detection))[2]
-        return self._unplaced(detection.sample._replace(score=score), detection.box, peak)
+        response = self._respond(detection.sample.spectrum, self._model.coefficients)
+        return _detection(detection.sample.scored(response), detection.box, response.climb(*_offset(detection))[2])
 
     def resize(self, frame: ImageView, detection: Detection) -> Detection:
-        box = detection.box
         if self._sizer is None:
             return detection
-        changes, sizes = self._sizer.fit(frame, box)
-        sample = detection.sample._replace(sizes=sizes)
-        return dataclasses.replace(detection, box=bounded_size(box, math.exp(changes[0]), frame.shape), sample=sample)
+        changes, sizes = self._sizer.fit(frame, detection.box)
+        box, sample = bounded_size(detection.box, math.exp(changes[0]), frame.shape), detection.sample
+        return Detection(box, detection.peak, detection.response, sample._replace(sizes=sizes), detection.angle)
 
     def remember(self, detection: Detection) -> None:
         sample: Sample = detection.sample
@@ -160,27 +159,28 @@ class CorrelationFilter:
         ]
         sample = layout.shifted(layout.transform(maps), _offset(previous))
         coefficients, _ = conjugate_gradient(
-            lambda trial: layout.correlate(sample, layout.score(sample, trial)) + penalty(trial),
-            layout.correlate(sample, self._model.label),
+            SampleTerm(sample[None], np.ones(1), layout.starts, self._model.label),
+            penalty.term,
+            None,
             (sample * sample).sum(0) + penalty.diagonal,
             layout.zeros(),
             _CONTEXT_ITERATIONS,
         )
         # So that an unchanged context peaks at 1.
-        coefficients /= max(response_at(layout.score(sample, coefficients), layout.frequencies, 0.0, 0.0), 1e-6)
-        score = layout.score(current.sample.spectrum, coefficients)
-        return self._best_place(current.sample._replace(score=score), previous.box)
+        coefficients /= max(self._respond(sample, coefficients).at(0.0, 0.0), 1e-6)
+        return _best_place(current.sample.scored(self._respond(current.sample.spectrum, coefficients)), previous.box)
 
     def value_at(self, detection: Detection) -> float:
         """The detection's response at its box, which need not be a peak."""
-        return response_at(detection.sample.score, self._layout.frequencies, *_offset(detection))
+        response: Response = detection.sample.response
+        return response.at(*_offset(detection))
 
     def plus(self, detection: Detection, coarser: Detection, weight: float) -> Detection:
         """With the response of another filter to the same region added."""
-        score = detection.sample.score.copy()
-        other = coarser.sample.score[:, : score.shape[1]]
+        score = detection.sample.response.score.copy()
+        other = coarser.sample.response.score[:, : score.shape[1]]
         score[:, : other.shape[1]] += weight * other
-        return self._unplaced(detection.sample._replace(score=score), detection.box)
+        return _detection(detection.sample.scored(Response(score, self._layout.rings)), detection.box, 0.0)
 
     def search_scales(self, frame: ImageView, detection: Detection) -> Detection:
         # Follow the same peak at other sizes, from the same centre, or the window would favour the second look.
@@ -192,30 +192,20 @@ class CorrelationFilter:
         found = [detection]
         for sized in boxes:
             sample = self._sample(frame, Box.around(detection.response.region.centre, sized.size))
-            peak = climb(sample.score, self._layout.frequencies, *_place_in(sample, sized))
-            found.append(_placed(self._unplaced(sample, sized), *peak))
+            x, y, peak = sample.response.climb(*_place_in(sample, sized))
+            found.append(_detection(sample, _box_at(sample, sized, x, y), peak))
         power = self._design.size_damping / 2
-        best = max(found, key=lambda one: one.peak / (dot(one.sample.score, one.sample.score) + 1e-12) ** power)
+        best = max(found, key=lambda one: one.peak / (dot(*[one.sample.response.score] * 2) + 1e-12) ** power)
         return dataclasses.replace(best, box=best.box.scaled((box.width / best.box.width) ** (1 - _SIZE_GAIN)))
 
     def _sample(self, frame: ImageView, box: Box, taper: float = 1.0) -> Sample:
         region = self._sampler.region(box)
         maps = self._sampler.maps(self._sampler.patch(frame, region))
         spectrum = self._layout.transform(maps, taper)
-        return Sample(region, frame.angle, maps, spectrum, self._layout.score(spectrum, self._model.coefficients))
+        return Sample(region, frame.angle, maps, spectrum, self._respond(spectrum, self._model.coefficients))
 
-    def _unplaced(self, sample: Sample, box: Box, peak: float = 0.0) -> Detection:
-        values = response_values(sample.score, self._layout.frequencies, 2 * self._layout.radius + 1)
-        return Detection(box, peak, ResponseMap(values, sample.region), sample, sample.angle)
-
-    def _best_place(self, sample: Sample, box: Box) -> Detection:
-        unplaced = self._unplaced(sample, box)
-        return self._climb(unplaced, unplaced.response.values)
-
-    def _climb(self, detection: Detection, ranking: np.ndarray) -> Detection:
-        grid = grid_offsets(len(ranking))
-        row, column = divmod(int(ranking.argmax()), len(ranking))
-        return _placed(detection, *climb(detection.sample.score, self._layout.frequencies, grid[column], grid[row]))
+    def _respond(self, spectrum: np.ndarray, coefficients: np.ndarray) -> Response:
+        return Response(self._layout.score(spectrum, coefficients), self._layout.rings)
 
     def _first_model(self, frame: ImageView, box: Box, penalty: Penalty) -> Model:
         """Learn the projections and the filter from the first frame."""
@@ -246,10 +236,16 @@ def _place_in(sample: Sample, box: Box) -> tuple[float, float]:
     return across / sample.region.width, down / sample.region.height
 
 
-def _placed(detection: Detection, x: float, y: float, peak: float) -> Detection:
-    """The inverse of `_offset`."""
-    region = detection.response.region
-    box = Box.around(region.centre, detection.box.size).moved(
-        rotated(x * region.width, y * region.height, detection.angle)
-    )
-    return Detection(box, peak, detection.response, detection.sample, detection.angle)
+def _box_at(sample: Sample, sized: Box, x: float, y: float) -> Box:
+    """The inverse of `_place_in`."""
+    region = sample.region
+    return Box.around(region.centre, sized.size).moved(rotated(x * region.width, y * region.height, sample.angle))
+
+
+def _detection(sample: Sample, box: Box, peak: float) -> Detection:
+    return Detection(box, peak, ResponseMap(sample.response.values, sample.region), sample, sample.angle)
+
+
+def _best_place(sample: Sample, sized: Box) -> Detection:
+    x, y, peak = sample.response.peak()
+    return _detection(sample, _box_at(sample, sized, x, y), peak)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .conjugate_gradient import conjugate_gradient
+from ..kernels.solver import Function, Term, conjugate_gradient
 from .model import preconditioner
 from .spectra import Layout
 from .weights import Penalty
@@ -19,12 +19,6 @@ def principal_components(features: np.ndarray, count: int) -> np.ndarray:
     """The (count, channels) projection that keeps most of a feature map's variance."""
     vectors = np.linalg.eigh(np.cov(features.reshape(len(features), -1)))[1]
     return np.ascontiguousarray(vectors[:, ::-1][:, :count].T, np.float32)
-
-
-def project(features: np.ndarray, projection: np.ndarray) -> np.ndarray:
-    # Row by row: the products stay small enough for BLAS to do on the calling thread.
-    projected: np.ndarray = (projection @ features.transpose(1, 0, 2)).transpose(1, 0, 2)
-    return projected
 
 
 class Factorisation:
@@ -56,7 +50,7 @@ class Factorisation:
         def normal(vector: np.ndarray) -> np.ndarray:
             trial, changes = split(vector)
             out = adjoint(layout.score(sample, trial) + layout.score(self.sample(changes), coefficients))
-            out[: ends[0]] += self._penalty(trial).ravel()
+            out[: ends[0]] += self._penalty.term(trial).ravel()
             out[ends[0] :] += _RIDGE / 2 * vector[ends[0] :]
             return out
 
@@ -67,5 +61,6 @@ class Factorisation:
         diagonal = preconditioner(layout, (sample * sample).sum(0), self._penalty)
         scales = np.concatenate([diagonal, diagonal, rest * _PRECONDITIONING * (energy + _RIDGE / 2)])
         start = np.concatenate([coefficients.ravel(), 0 * rest])
-        improved, changes = split(conjugate_gradient(normal, right_side, scales, start, iterations)[0])
+        solution, _ = conjugate_gradient(Function(normal, len(start)), Term(), right_side, scales, start, iterations)
+        improved, changes = split(solution)
         return improved.copy(), [p + change for p, change in zip(projections, changes, strict=True)]

@@ -50,13 +50,13 @@ class FusedFilter:
         as_expected = distance(fast.box, box) < _SURPRISE and distance(box, self._last_box) < 1
         if self._due_in > 0 and as_expected and fast.peak >= _DOUBT * self._fast_level:
             return dataclasses.replace(fast, sample=Pair(fast, None))
-        return self._fuse(Pair(fast, self._deep.detect(frame, box)), np.zeros(1))
+        return self._fuse(Pair(fast, self._deep.detect(frame, box)), None)
 
     def sweep(self, frame: ImageView, box: Box) -> Detection:
         fast = self._fast.sweep(frame, box)
         return dataclasses.replace(fast, sample=Pair(fast, None))
 
-    def locate(self, detection: Detection, bias: np.ndarray) -> Detection:
+    def locate(self, detection: Detection, bias: np.ndarray | None = None) -> Detection:
         pair = detection.sample
         if pair.deep:
             return self._fuse(pair, bias)
@@ -104,7 +104,7 @@ class FusedFilter:
     def follow_context(self, previous: Detection, current: Detection) -> Detection:
         return self._fast.follow_context(_parts(previous)[0], _parts(current)[0])
 
-    def _fuse(self, pair: Pair, bias: np.ndarray) -> Detection:
+    def _fuse(self, pair: Pair, bias: np.ndarray | None) -> Detection:
         assert pair.deep
         both = self._fast.plus(pair.fast, pair.deep, _DEEP_WEIGHT)
         return self._verdict(pair.fast, pair.deep, self._fast.locate(both, bias).box)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..kernels.equations import sweep
+from ..kernels.equations import gauss_seidel
 from .gram import RunningGram
 from .model import Model
 
@@ -11,13 +11,5 @@ class GaussSeidelModel(Model):
     memory: RunningGram
 
     def solve(self, iterations: int) -> None:
-        layout, gram, penalty = self.layout, self.memory, self.penalty
-        right_side = layout.correlate(gram.mean_sample(), self.label)
-        coefficients = self.coefficients.copy()
-        memory = gram.products, gram.pairs, layout.starts
-        for _ in range(iterations):
-            end = 0
-            for starts, places, offsets in penalty.planes:
-                first, end = end, end + len(starts) - 1
-                sweep(*memory, places, offsets, penalty.taps, penalty.diagonal, right_side, coefficients, first, end)
-        self.coefficients = coefficients
+        data, right_side = self.memory.equations(self.label)
+        self.coefficients = gauss_seidel(data, self.penalty.term, right_side, self.coefficients, iterations)

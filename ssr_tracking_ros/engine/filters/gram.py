@@ -10,14 +10,14 @@ import copy
 
 import numpy as np
 
-from ..kernels.equations import blend_gram, gram_product
+from ..kernels.equations import GramTerm
 from ..kernels.vectors import blended
 from .spectra import Layout
 
 
 class RunningGram:
     def __init__(self, layout: Layout) -> None:
-        self._starts = layout.starts
+        self._layout = layout
         lengths = np.diff(layout.starts)
         shared = np.triu(np.minimum.outer(lengths, lengths))
         self.pairs = np.cumsum(np.append(0, shared))
@@ -31,11 +31,11 @@ class RunningGram:
         return twin
 
     def add(self, sample: np.ndarray, rate: float) -> None:
-        blend_gram(self.products, self.pairs, self._starts, sample, rate)
+        self._term().blend(sample, rate)
         self._mean = blended(self._mean, sample, rate)
 
-    def normal(self, coefficients: np.ndarray) -> np.ndarray:
-        return gram_product(self.products, self.pairs, self._starts, coefficients)
+    def equations(self, label: np.ndarray) -> tuple[GramTerm, np.ndarray]:
+        return self._term(), self._layout.correlate(self._mean, label)
 
-    def mean_sample(self) -> np.ndarray:
-        return self._mean
+    def _term(self) -> GramTerm:
+        return GramTerm(self.products, self.pairs, self._layout.starts)

@@ -12,8 +12,10 @@ from ..geometry import Box
 from ..result import ResponseMap
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Detection:
+    """Never changed once made. It is not frozen, since that would make it several times as slow to make."""
+
     box: Box
     peak: float
     """The response at the box. A filter is trained to give 1 for its own samples, and gives less."""
@@ -31,7 +33,7 @@ class Filter(Protocol):
     def sweep(self, frame: ImageView, box: Box) -> Detection:
         """As `detect`, but without favouring the region's centre."""
 
-    def locate(self, detection: Detection, bias: np.ndarray) -> Detection:
+    def locate(self, detection: Detection, bias: np.ndarray | None = None) -> Detection:
         """The peak that is highest once `bias`, shaped like the response, is added."""
 
     def measure(self, detection: Detection) -> tuple[float, ...]:

@@ -7,7 +7,7 @@ import copy
 import numpy as np
 
 from ..kernels import mixtures
-from ..kernels.vectors import mix_rows
+from ..kernels.solver import Term
 from .spectra import Layout
 
 
@@ -21,15 +21,14 @@ class SampleMixture:
         self._gram = np.zeros((capacity + 1, capacity + 1))
 
     def copy(self) -> SampleMixture:
-        return copy.deepcopy(self, {id(self._layout): self._layout})
+        twin = copy.copy(self)
+        twin.samples, twin.weights, twin._gram = self.samples.copy(), self.weights.copy(), self._gram.copy()
+        return twin
 
     def add(self, sample: np.ndarray, rate: float) -> None:
         """Give `sample` the weight `rate`, and scale the others to make room."""
         mixtures.insert(self.samples, self.weights, self._gram, sample, rate)
 
-    def normal(self, coefficients: np.ndarray) -> np.ndarray:
-        """The weighted sum over samples x of conj(x) (x . coefficients)."""
-        return mixtures.normal(self.samples, self.weights, coefficients, self._layout.starts)
-
-    def mean_sample(self) -> np.ndarray:
-        return mix_rows(self.weights[None], self.samples.reshape(len(self.weights), -1)).reshape(2, -1)
+    def equations(self, label: np.ndarray) -> tuple[Term, None]:
+        """The term has its own right side, which saves a pass over the samples."""
+        return mixtures.SampleTerm(self.samples, self.weights, self._layout.starts, label), None

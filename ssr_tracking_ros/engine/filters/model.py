@@ -7,7 +7,7 @@ from typing import Protocol, TypeVar
 
 import numpy as np
 
-from .conjugate_gradient import Momentum, conjugate_gradient
+from ..kernels.solver import Term, blend_energy, conjugate_gradient, smoothed
 from .spectra import Layout
 from .weights import Penalty
 
@@ -20,9 +20,9 @@ FORGETTING = 50
 
 class Memory(Protocol):
     def add(self, sample: np.ndarray, rate: float) -> None: ...
-    def normal(self, coefficients: np.ndarray) -> np.ndarray: ...
-    def mean_sample(self) -> np.ndarray: ...
     def copy(self) -> Memory: ...
+    def equations(self, label: np.ndarray) -> tuple[Term, np.ndarray | None]:
+        """The data term of the normal equations, and their right side unless the term has it."""
 
 
 class Model:
@@ -37,7 +37,7 @@ class Model:
         memory.add(first, 1.0)
         self._newest, self._rate = first, 0.0
         self._energy = (first * first).sum(0)
-        self.momentum: Momentum | None = None
+        self.momentum: tuple[np.ndarray, float] | None = None
 
     def copy(self: M) -> M:
         twin = copy.copy(self)
@@ -49,10 +49,12 @@ class Model:
         self._newest, self._rate = sample, rate
 
     def solve(self, iterations: int) -> None:
-        self._energy = self._energy + self._rate * ((self._newest * self._newest).sum(0) - self._energy)
+        self._energy = blend_energy(self._energy, self._newest, self._rate)
+        data, right_side = self.memory.equations(self.label)
         self.coefficients, self.momentum = conjugate_gradient(
-            lambda trial: self.memory.normal(trial) + self.penalty(trial),
-            self.layout.correlate(self.memory.mean_sample(), self.label),
+            data,
+            self.penalty.term,
+            right_side,
             preconditioner(self.layout, self._energy, self.penalty),
             self.coefficients,
             iterations,
@@ -63,5 +65,5 @@ class Model:
 
 def preconditioner(layout: Layout, energy: np.ndarray, penalty: Penalty) -> np.ndarray:
     """A smoothed diagonal of the normal equations, from each coefficient's mean `energy` in the samples."""
-    blocks = [OWN_ENERGY * block + (1 - OWN_ENERGY) * block.mean(0) for block in layout.blocks(energy)]
-    return (1 - PENALTY_SHARE) * np.concatenate(blocks, axis=None) + PENALTY_SHARE * penalty.diagonal
+    own, shared = (1 - PENALTY_SHARE) * OWN_ENERGY, (1 - PENALTY_SHARE) * (1 - OWN_ENERGY)
+    return smoothed(energy, layout.block_starts, own, shared, PENALTY_SHARE * penalty.diagonal)

@@ -6,11 +6,11 @@ import math
 
 import numpy as np
 
-from ..features.blocks import Block, Features
+from ..features.blocks import Features
 from ..frame import ImageView
 from ..geometry import Box
-from ..kernels.vectors import dot
-from .factorisation import principal_components, project
+from ..kernels.spectra import projected
+from .factorisation import principal_components
 from .settings import FilterSettings
 from .spectra import Layout
 
@@ -28,7 +28,10 @@ class Sampler:
         stride = math.lcm(*(block.cell for block in features.blocks))
         self.side = stride * round(min(max(side, settings.min_patch_side), settings.max_patch_side) / stride)
         maps = features.extract(self.patch(frame, self.region(box)))
-        maps = [plain * _gain(plain, block) for plain, block in zip(maps, features.blocks, strict=True)]
+        maps = [
+            projected(plain, None, block.centred, block.energy)
+            for plain, block in zip(maps, features.blocks, strict=True)
+        ]
         self.projections = [
             principal_components(plain, block.kept) if block.kept else np.eye(len(plain), dtype=np.float32)
             for plain, block in zip(maps, features.blocks, strict=True)
@@ -49,18 +52,16 @@ class Sampler:
         """The patch's normalised and projected feature maps."""
         parts = zip(self.features.extract(patch), self.projections, self.features.blocks, strict=True)
         return [
-            project(plain, projection * _gain(plain, block)) if block.kept else plain * _gain(plain, block)
+            projected(plain, projection if block.kept else None, block.centred, block.energy)
             for plain, projection, block in parts
         ]
 
 
 def cells_outside(hole: Box, region: Box, cells: int) -> np.ndarray:
     """A mask of a map of `region`: 0 for the cells that touch `hole`, and 1 for the rest."""
-    part = Box(*np.subtract(hole, (region.x, region.y, 0, 0)) * cells / np.tile(region.size, 2)).clipped((cells, cells))
+    across, down = cells / region.width, cells / region.height
+    part = Box((hole.x - region.x) * across, (hole.y - region.y) * down, hole.width * across, hole.height * down)
+    part = part.clipped((cells, cells))
     mask = np.ones((cells, cells), np.float32)
     mask[int(part.y) : math.ceil(part.y + part.height), int(part.x) : math.ceil(part.x + part.width)] = 0
     return mask
-
-
-def _gain(features: np.ndarray, block: Block) -> float:
-    return math.sqrt(block.energy / (dot(features, features) / features.size + 1e-6))

@@ -18,6 +18,7 @@ from itertools import pairwise
 import numpy as np
 
 from ..kernels import spectra as kernels
+from ..kernels.peaks import Rings
 
 SWEEP_TAPER = 0.3
 """The window for a search that should not favour the centre."""
@@ -36,6 +37,11 @@ def frequencies(radius: int) -> np.ndarray:
     return np.ascontiguousarray(kept[:, np.argsort(np.abs(kept).max(0), kind="stable")])
 
 
+@functools.cache
+def rings(radius: int) -> Rings:
+    return Rings(frequencies(radius))
+
+
 def interpolation_spectrum(omega: np.ndarray) -> np.ndarray:
     """The Fourier transform of the cubic convolution kernel, at radians per cell."""
     w, a = np.where(omega == 0, 1.0, omega), _CUBIC
@@ -44,8 +50,9 @@ def interpolation_spectrum(omega: np.ndarray) -> np.ndarray:
 
 
 @functools.cache
-def analysis(cells: int, lead: float, taper: float) -> np.ndarray:
-    """Cosine rows over sine rows of the transform along one axis, with window and interpolation folded in.
+def analysis(cells: int, lead: float, taper: float) -> tuple[np.ndarray, np.ndarray, Rings]:
+    """Cosine rows over sine rows of the transform along one axis, with window and interpolation folded in; the
+    transpose; and the frequencies that it gives.
 
     At these sizes two small matrix products beat an FFT, and any number of cells is as fast as any other.
     """
@@ -54,7 +61,8 @@ def analysis(cells: int, lead: float, taper: float) -> np.ndarray:
     edge = np.minimum(np.arange(cells) + 1, cells - np.arange(cells)) / (cells + 1)
     window = np.sin(np.pi * np.minimum(edge / taper, 0.5)) ** 2
     gain = interpolation_spectrum(2 * np.pi * k / cells) * window / cells
-    return np.vstack([gain * np.cos(angle), gain * np.sin(angle)]).astype(np.float32)
+    basis = np.vstack([gain * np.cos(angle), gain * np.sin(angle)]).astype(np.float32)
+    return basis, basis.T.copy(), rings((cells - 1) // 2)
 
 
 class Layout:
@@ -66,13 +74,14 @@ class Layout:
         channels = [count for count, _ in shapes]
         self.radii = [(cells - 1) // 2 for _, cells in shapes]
         self.radius = max(self.radii)
-        self.frequencies = frequencies(self.radius)
+        self.frequencies, self.rings = frequencies(self.radius), rings(self.radius)
         lengths = np.repeat([frequency_count(radius) for radius in self.radii], channels)
         self.starts = np.concatenate([[0], np.cumsum(lengths)])
         """Channel c is `spectrum[:, starts[c] : starts[c + 1]]`."""
         self.size = int(self.starts[-1])
         firsts = np.concatenate([[0], np.cumsum(channels)])
         self.block_starts = [self.starts[a : b + 1] for a, b in pairwise(firsts)]
+        self._firsts: list[int] = self.starts[firsts[:-1]].tolist()
 
     def zeros(self) -> np.ndarray:
         return np.zeros((2, self.size), np.float32)
@@ -87,14 +96,13 @@ class Layout:
     def transform(self, maps: Sequence[np.ndarray], taper: float = 1.0) -> np.ndarray:
         """The spectrum of windowed feature maps. A `taper` of 1 is a Hann window; less leaves a flat top."""
         out = np.empty((2, self.size), np.float32)
-        for features, lead, starts in zip(maps, self.leads, self.block_starts, strict=True):
-            basis = analysis(features.shape[-1], lead, taper)
-            kernels.combine(basis @ features @ basis.T, self.frequencies, starts[0], out)
+        for features, cells, lead, first in zip(maps, self.cells, self.leads, self._firsts, strict=True):
+            kernels.transform(features, *analysis(cells, lead, taper), first, out)
         return out
 
     def shifted(self, sample: np.ndarray, offset: Sequence[float]) -> np.ndarray:
         """The sample with the point at `offset`, in patch sides, moved to the origin."""
-        return kernels.shifted(sample, self.starts, self.frequencies, offset[0], offset[1])
+        return kernels.shifted(sample, self.starts, self.rings, offset[0], offset[1])
 
     def score(self, sample: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
         """The spectrum of the filter's response (SSR Eq. 2)."""

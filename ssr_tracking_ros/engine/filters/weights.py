@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..kernels.equations import penalise
+from ..kernels.equations import PenaltyTerm
 from .spectra import Layout
 
 _SPARSITY = 0.05
@@ -56,17 +56,10 @@ class Penalty:
         self.diagonal = float(squared[side - 1, side - 1])
         rows, columns = np.array(np.nonzero(squared)) - (side - 1)
         ahead = (rows > 0) | ((rows == 0) & (columns > 0))
-        self.taps = squared[rows + side - 1, columns + side - 1][ahead].astype(np.float32)
-        """One of each opposite pair, without the diagonal."""
-        self.planes = []
-        """For each block: its channels' starts, and each frequency's and tap's offset from a plane's centre."""
+        taps = squared[rows + side - 1, columns + side - 1][ahead].astype(np.float32)  # one of each opposite pair
+        planes = []  # for each block: its channels' starts, and each frequency's and tap's offset from the centre
         for starts, radius in zip(layout.block_starts, layout.radii, strict=True):
             pitch = 2 * radius + 1 + columns.max()
             x, y = layout.frequencies[:, : starts[1] - starts[0]]
-            self.planes.append((starts, y * pitch + x, (rows * pitch + columns)[ahead]))
-
-    def __call__(self, coefficients: np.ndarray) -> np.ndarray:
-        out = np.empty_like(coefficients)
-        for starts, places, offsets in self.planes:
-            penalise(coefficients, starts, places, offsets, self.taps, self.diagonal, out)
-        return out
+            planes.append((starts, y * pitch + x, (rows * pitch + columns)[ahead]))
+        self.term = PenaltyTerm(planes, taps, self.diagonal, layout.size)

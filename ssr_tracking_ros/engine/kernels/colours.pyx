@@ -4,7 +4,9 @@ import numpy as np
 
 from libc.string cimport memset
 
-from .loops cimport In, Out, floats, ints, level_of, require, scratch, sqrtf, vectorised
+from .arrays cimport Array, floats, ints, new, read, release, resume, zeros
+from .loops cimport In, Indices, Out, Quad, level_of, mirrored, require, sqrtf, total_of, vectorised
+from .resampling cimport Patch, Pixels, plan_patch, region_of
 
 
 cdef Py_ssize_t _bin_count(Py_ssize_t channels, int levels) except -1:
@@ -12,113 +14,168 @@ cdef Py_ssize_t _bin_count(Py_ssize_t channels, int levels) except -1:
     return levels if channels == 1 else levels * levels * levels
 
 
-def pooled_rows(const float[:, :, ::1] patch, const float[:, ::1] table, int levels, Py_ssize_t cell):
-    require(table.shape[0] == _bin_count(patch.shape[0], levels), "the table needs a row for each colour")
+def pooled_rows(patch, table, int levels, Py_ssize_t cell):
+    cdef Array pixels = read(patch, 3), rows = read(table, 2)
+    require(rows.shape[0] == _bin_count(pixels.shape[0], levels), "the table needs a row for each colour")
+    require(rows.shape[1] >= 4, "the table needs at least four columns")
     require(cell > 0 and cell % 2 == 0, "a cell's side must be even")
-    cdef Py_ssize_t depth = table.shape[1], wide = patch.shape[2] // cell
-    result = np.empty((depth, patch.shape[1] // cell, wide), np.float32)
-    cdef float[:, :, ::1] out = result
+    cdef Py_ssize_t high = pixels.shape[1] // cell, wide = pixels.shape[2] // cell
+    cdef float* out
+    result = new((rows.shape[1], high, wide), &out)
     cdef list memory = []
-    cdef int* bins = ints(memory, wide * cell * cell // 4)
-    with nogil:
-        _pool(patch, table, levels, cell // 2, bins, out)
+    cdef int* bins = ints(memory, high * wide * cell * cell // 4)
+    released = release(pixels.size)
+    _pool(pixels, rows, levels, cell // 2, high, wide, bins, out)
+    resume(released)
     return result
 
 
 cdef vectorised _pool(
-    const float[:, :, ::1] patch, const float[:, ::1] table, int levels, Py_ssize_t half, int* bins,
-    float[:, :, ::1] out,
+    Array pixels, Array table, int levels, Py_ssize_t half, Py_ssize_t high, Py_ssize_t wide, int* bins, float* out
 ) nogil:
-    cdef Py_ssize_t wide = out.shape[2], blocks = wide * half, y, j, channel, x
-    cdef float gain = levels / 1024.0
-    cdef const float* upper
-    cdef const float* lower
-    cdef int* line
-    for y in range(out.shape[1]):
-        memset(bins, 0, half * blocks * sizeof(int))
-        for j in range(half):
-            line = bins + j * blocks
-            for channel in range(patch.shape[0]):
-                upper, lower = &patch[channel, 2 * (y * half + j), 0], &patch[channel, 2 * (y * half + j) + 1, 0]
-                for x in range(blocks):
-                    line[x] = line[x] * levels + level_of(
-                        (upper[2 * x] + upper[2 * x + 1] + lower[2 * x] + lower[2 * x + 1]) * gain, levels - 1
-                    )
-        if half == 2:  # the presets' cell: with a constant, the compiler unrolls the sum
-            _average(table, bins, 2, wide, &out[0, y, 0], out.shape[1] * wide)
+    """All the bins come first, so that many look-ups can wait for memory at once."""
+    cdef Py_ssize_t blocks = wide * half, y, columns = pixels.shape[2], plane = pixels.shape[1] * columns
+    for y in range(high * half):
+        if pixels.shape[0] == 3:  # with a constant, the compiler unrolls a loop
+            _block_bins(pixels.data + 2 * y * columns, 3, plane, columns, levels, bins + y * blocks, blocks)
         else:
-            _average(table, bins, half, wide, &out[0, y, 0], out.shape[1] * wide)
+            _block_bins(pixels.data + 2 * y * columns, 1, plane, columns, levels, bins + y * blocks, blocks)
+    for y in range(high):
+        if half == 2:
+            _average(table.data, table.shape[1], bins + y * half * blocks, 2, wide, out + y * wide, high * wide)
+        else:
+            _average(table.data, table.shape[1], bins + y * half * blocks, half, wide, out + y * wide, high * wide)
+
+
+cdef inline void _block_bins(
+    In row, int channels, Py_ssize_t plane, Py_ssize_t columns, int levels, Indices bins, Py_ssize_t count
+) nogil:
+    cdef float gain = levels / 1024.0, top = levels - 1
+    cdef Py_ssize_t x, at
+    cdef int channel, found
+    for x in range(count):
+        found = 0
+        for channel in range(channels):
+            at = channel * plane + 2 * x
+            found = found * levels + level_of((row[at] + row[at + 1] + row[at + columns] + row[at + columns + 1]) * gain, top)
+        bins[x] = found
 
 
 cdef inline void _average(
-    const float[:, ::1] table, const int* bins, Py_ssize_t half, Py_ssize_t wide, Out out, Py_ssize_t plane
+    In table, Py_ssize_t depth, const int* bins, Py_ssize_t half, Py_ssize_t wide, Out out, Py_ssize_t plane
 ) nogil:
-    """From the bins of `half` rows of blocks to one row of cells in each plane of `out`."""
-    cdef Py_ssize_t x, d, j, i
-    cdef float total, share = 1.0 / (half * half)
-    for x in range(wide):
-        for d in range(table.shape[1]):
-            total = 0
+    """From the bins of `half` rows of blocks to one row of cells in each plane of `out`, four planes at a time."""
+    cdef Py_ssize_t x, d, j, i, group
+    cdef float share = 1.0 / (half * half)
+    cdef float parts[4]
+    cdef Quad total
+    for group in range((depth + 3) // 4):
+        d = min(4 * group, depth - 4)
+        for x in range(wide):
+            total = (<const Quad*>(table + bins[x * half] * depth + d))[0]
             for j in range(half):
-                for i in range(half):
-                    total += table[bins[(j * wide + x) * half + i], d]
-            out[d * plane + x] = total * share
+                for i in range(j == 0, half):
+                    total += (<const Quad*>(table + bins[(j * wide + x) * half + i] * depth + d))[0]
+            (<Quad*>parts)[0] = total * share
+            for i in range(4):
+                out[(d + i) * plane + x] = parts[i]
 
 
-cdef int* _binned(list memory, const float[:, :, ::1] patch, int levels) except NULL:
-    cdef Py_ssize_t size = patch.shape[1] * patch.shape[2]
-    cdef int* bins = ints(memory, size)
-    with nogil:
-        _quantise(&patch[0, 0, 0], patch.shape[0], size, levels, bins)
-    return bins
+cdef class Binned:
+    cdef list _memory
+    cdef int* _bins
+    cdef Py_ssize_t _rows, _columns, _count
+
+    def __cinit__(
+        self, Pixels pixels not None, box, double angle, Py_ssize_t channels, Py_ssize_t rows, Py_ssize_t columns,
+        int levels,
+    ):
+        cdef list memory = []
+        cdef Patch patch = plan_patch(memory, channels, rows, columns)
+        cdef float* planes = floats(memory, channels * rows * columns)
+        self._memory, self._rows, self._columns, self._count = [], rows, columns, _bin_count(channels, levels)
+        self._bins = ints(self._memory, rows * columns)
+        pixels.cut(region_of(box, angle), patch, planes)
+        _quantise(planes, channels, rows * columns, levels, self._bins)
+
+    def histograms(self, masks):
+        cdef Array weights = read(masks, 2)
+        cdef Py_ssize_t mask, i, size = self._rows * self._columns
+        require(weights.shape[1] == size, "a mask needs a weight for each pixel")
+        cdef float* out
+        result = new((weights.shape[0], self._count), &out)
+        memset(out, 0, weights.shape[0] * self._count * sizeof(float))
+        for mask in range(weights.shape[0]):
+            for i in range(size):
+                if weights.data[mask * size + i] != 0:
+                    out[mask * self._count + self._bins[i]] += weights.data[mask * size + i]
+        return result
+
+    def back_projection(self, values):
+        cdef Array table = read(values, 1)
+        require(table.size == self._count, "each colour needs a value")
+        cdef float* out
+        result = new((self._rows, self._columns), &out)
+        cdef Py_ssize_t i
+        for i in range(self._rows * self._columns):
+            out[i] = table.data[self._bins[i]]
+        return result
 
 
-cdef vectorised _quantise(In planes, Py_ssize_t channels, Py_ssize_t size, int levels, int* bins) nogil:
-    cdef float gain = levels / 256.0
+cdef vectorised _quantise(In planes, Py_ssize_t channels, Py_ssize_t size, int levels, Indices bins) nogil:
+    cdef float gain = levels / 256.0, top = levels - 1
     cdef Py_ssize_t channel, i
+    memset(bins, 0, size * sizeof(int))
     for channel in range(channels):
         for i in range(size):
-            bins[i] = bins[i] * levels + level_of(planes[channel * size + i] * gain, levels - 1)
+            bins[i] = bins[i] * levels + level_of(planes[channel * size + i] * gain, top)
 
 
-def weighted_histograms(const float[:, :, ::1] patch, int levels, const float[:, ::1] masks):
-    require(masks.shape[1] == patch.shape[1] * patch.shape[2], "a mask needs a weight for each pixel")
-    result = np.zeros((masks.shape[0], _bin_count(patch.shape[0], levels)), np.float32)
-    cdef float[:, ::1] out = result
+def window_means(values, Py_ssize_t wide, Py_ssize_t high):
+    cdef Array given = read(values, 2)
+    cdef Py_ssize_t rows = given.shape[0], columns = given.shape[1]
+    require(given.size > 0 and wide >= 0 and high >= 0, "the map is empty, or the window is")
     cdef list memory = []
-    cdef int* bins = _binned(memory, patch, levels)
-    cdef Py_ssize_t mask, i
-    with nogil:
-        for mask in range(masks.shape[0]):
-            for i in range(masks.shape[1]):
-                if masks[mask, i] != 0:
-                    out[mask, bins[i]] += masks[mask, i]
+    cdef float* sums = floats(memory, rows * columns)
+    cdef float* out
+    result = new((rows, columns), &out)
+    _slide(given.data, rows, columns, high, sums, 1)
+    _transpose(sums, rows, columns, out)
+    _slide(out, columns, rows, wide, sums, 1.0 / ((2 * wide + 1) * (2 * high + 1)))
+    _transpose(sums, columns, rows, out)
     return result
 
 
-def back_projection(const float[:, :, ::1] patch, int levels, const float[::1] values):
-    require(values.shape[0] == _bin_count(patch.shape[0], levels), "each colour needs a value")
-    result = np.empty((patch.shape[1], patch.shape[2]), np.float32)
-    cdef float[:, ::1] out = result
-    cdef float* flat = &out[0, 0]
-    cdef list memory = []
-    cdef int* bins = _binned(memory, patch, levels)
-    cdef Py_ssize_t i
-    with nogil:
-        for i in range(patch.shape[1] * patch.shape[2]):
-            flat[i] = values[bins[i]]
+cdef inline void _transpose(In values, Py_ssize_t rows, Py_ssize_t columns, Out out) nogil:
+    cdef Py_ssize_t y, x
+    for y in range(rows):
+        for x in range(columns):
+            out[x * rows + y] = values[y * columns + x]
+
+
+cdef vectorised _slide(In values, Py_ssize_t rows, Py_ssize_t columns, Py_ssize_t reach, Out out, float gain) nogil:
+    """Sums of the rows within `reach` of each row."""
+    cdef Py_ssize_t y, x, joins, leaves
+    memset(out, 0, columns * sizeof(float))
+    for y in range(-reach, reach + 1):
+        joins = mirrored(y, rows) * columns
+        for x in range(columns):
+            out[x] += gain * values[joins + x]
+    for y in range(1, rows):
+        joins, leaves = mirrored(y + reach, rows) * columns, mirrored(y - reach - 1, rows) * columns
+        for x in range(columns):
+            out[y * columns + x] = out[(y - 1) * columns + x] + gain * (values[joins + x] - values[leaves + x])
+
+
+def blend_histograms(held, seen, float rate):
+    cdef Array old = read(held, 2), given = read(seen, 2)
+    cdef Py_ssize_t bins = old.shape[1]
+    require(old.shape[0] == given.shape[0] == 2 and given.shape[1] == bins, "histograms come in pairs of one length")
+    cdef float* blended
+    cdef float* chances
+    result = new((2, bins), &blended), new((bins,), &chances)
+    _blend(old.data, given.data, rate, bins, blended, chances)
     return result
-
-
-def blend_histograms(const float[:, ::1] held, const float[:, ::1] seen, float rate):
-    cdef Py_ssize_t bins = held.shape[1]
-    require(held.shape[0] == seen.shape[0] == 2 and seen.shape[1] == bins, "histograms come in pairs of one length")
-    histograms, chances = np.empty((2, bins), np.float32), np.empty(bins, np.float32)
-    cdef float[:, ::1] blended = histograms
-    cdef float[::1] out = chances
-    with nogil:
-        _blend(&held[0, 0], &seen[0, 0], rate, bins, &blended[0, 0], &out[0])
-    return histograms, chances
 
 
 cdef vectorised _blend(In held, In seen, float rate, Py_ssize_t bins, Out blended, Out chances) nogil:
@@ -129,37 +186,41 @@ cdef vectorised _blend(In held, In seen, float rate, Py_ssize_t bins, Out blende
         chances[i] = blended[i] / (blended[i] + blended[bins + i] + <float>1e-4)
 
 
-def bhattacharyya(const float[::1] a, const float[::1] b):
-    require(a.shape[0] == b.shape[0], "the histograms differ in length")
-    cdef float total
-    with nogil:
-        _bhattacharyya(&a[0], &b[0], a.shape[0], &total)
-    return total
+def compare_histograms(held, chances, seen):
+    cdef Array old = read(held, 2), shares = read(chances, 1), given = read(seen, 2)
+    require(old.shape[0] == given.shape[0] == 2, "histograms come in pairs")
+    require(old.shape[1] == given.shape[1] == shares.size, "the histograms differ in length")
+    cdef float out[2]
+    _compare(old.data, shares.data, given.data, shares.size, out)
+    return out[0], out[1]
 
 
-cdef vectorised _bhattacharyya(In a, In b, Py_ssize_t count, Out out) nogil:
-    cdef float total = 0
+cdef vectorised _compare(In held, In chances, In seen, Py_ssize_t bins, Out out) nogil:
+    cdef float likeness = 0, contrast = 0
     cdef Py_ssize_t i
-    for i in range(count):
-        total += sqrtf(a[i] * b[i])
-    out[0] = total
+    for i in range(bins):
+        likeness += sqrtf(held[i] * seen[i])
+        contrast += (seen[i] - seen[bins + i]) * chances[i]
+    out[0], out[1] = likeness, contrast
 
 
-def best_rectangle(const float[:, ::1] values, double threshold):
-    cdef Py_ssize_t side = values.shape[0], turn, area
-    require(values.shape[1] == side >= 5, "the map must be square, and at least 5 wide")
+def best_rectangle(values, double threshold):
+    cdef Array given = read(values, 2)
+    cdef Py_ssize_t side = given.shape[0], turn, area, y
+    require(given.shape[1] == side >= 5, "the map must be square, and at least 5 wide")
     cdef Py_ssize_t left = side // 4, top = left, right = 3 * side // 4, bottom = right
     cdef list memory = []
-    cdef double* totals = <double*>scratch(memory, side + 1, sizeof(double))
-    cdef double inside, outside
-    with nogil:
-        for turn in range(2):
-            _best_span(&values[top, 0], side, 1, side, bottom - top, threshold, totals, &left, &right)
-            _best_span(&values[0, left], side, side, 1, right - left, threshold, totals, &top, &bottom)
-        area = (right - left) * (bottom - top)
-        inside = _sum(values, left, top, right, bottom)
-        outside = _sum(values, 0, 0, side, side) - inside
-    return np.array((left, top, right, bottom)) * (2.0 / side), inside / area - outside / max(side * side - area, 1)
+    cdef double* totals = <double*>zeros(memory, 2 * (side + 1))
+    for turn in range(2):
+        _best_span(given.data + top * side, side, 1, side, bottom - top, threshold, totals, &left, &right)
+        _best_span(given.data + left, side, side, 1, right - left, threshold, totals, &top, &bottom)
+    cdef double inside = 0, unit = 2.0 / side
+    for y in range(top, bottom):
+        inside += total_of(given.data + y * side + left, right - left)
+    cdef double outside = total_of(given.data, given.size) - inside
+    area = (right - left) * (bottom - top)
+    edges = np.array((left * unit, top * unit, right * unit, bottom * unit))
+    return edges, inside / area - outside / max(side * side - area, 1)
 
 
 cdef void _best_span(
@@ -167,25 +228,17 @@ cdef void _best_span(
     double* totals, Py_ssize_t* low, Py_ssize_t* high,
 ) nogil:
     """Among runs of strips that reach the middle, that whose means exceed `threshold` by most in sum."""
-    cdef Py_ssize_t i, j, start, end
+    cdef Py_ssize_t i, j, start = 0, end
     cdef double strip, best = -1e9
     for i in range(side):
         strip = 0
         for j in range(breadth):
             strip += values[i * along + j * across]
         totals[i + 1] = totals[i] + strip / breadth - threshold
-    for start in range(side // 2 + 3):
-        for end in range(max(start + side // 5, side // 2 - 2), side + 1):
-            if totals[end] - totals[start] > best:
-                best, low[0], high[0] = totals[end] - totals[start], start, end
-
-
-cdef double _sum(
-    const float[:, ::1] values, Py_ssize_t left, Py_ssize_t top, Py_ssize_t right, Py_ssize_t bottom
-) nogil:
-    cdef double total = 0
-    cdef Py_ssize_t y, x
-    for y in range(top, bottom):
-        for x in range(left, right):
-            total += values[y, x]
-    return total
+    i = 0
+    for end in range(max(side // 5, side // 2 - 2), side + 1):
+        while i <= min(side // 2 + 2, end - side // 5):  # the best start so far is where the total is least
+            start = i if totals[i] < totals[start] else start
+            i += 1
+        if totals[end] - totals[start] > best:
+            best, low[0], high[0] = totals[end] - totals[start], start, end

@@ -1,35 +1,24 @@
-"""`products` and `pairs` are a `RunningGram`'s; `places`, `offsets`, `taps` and `diagonal` a `Penalty`'s."""
+from collections.abc import Sequence
 
 import numpy as np
 
-def blend_gram(products: np.ndarray, pairs: np.ndarray, starts: np.ndarray, sample: np.ndarray, rate: float) -> None:
-    """Move the products towards those of the sample's channels."""
+from .solver import Term
 
-def gram_product(products: np.ndarray, pairs: np.ndarray, starts: np.ndarray, vector: np.ndarray) -> np.ndarray:
-    """The Gram matrix times `vector`."""
+class GramTerm(Term):
+    """The matrix of a `RunningGram`'s products."""
 
-def penalise(
-    spectrum: np.ndarray,
-    starts: np.ndarray,
-    places: np.ndarray,
-    offsets: np.ndarray,
-    taps: np.ndarray,
-    diagonal: float,
-    out: np.ndarray,
-) -> None:
-    """Convolve the channels of one feature map with the penalty's taps, into the same channels of `out`."""
+    def __init__(self, products: np.ndarray, pairs: np.ndarray, starts: np.ndarray) -> None: ...
+    def blend(self, sample: np.ndarray, rate: float) -> None:
+        """Move the products, in place, towards those of the sample's channels."""
 
-def sweep(
-    products: np.ndarray,
-    pairs: np.ndarray,
-    starts: np.ndarray,
-    places: np.ndarray,
-    offsets: np.ndarray,
-    taps: np.ndarray,
-    diagonal: float,
-    right_side: np.ndarray,
-    vector: np.ndarray,
-    first: int,
-    end: int,
-) -> None:
-    """One Gauss-Seidel sweep, in place, over the channels of one feature map: from `first` to before `end`."""
+class PenaltyTerm(Term):
+    """The convolution of each channel of a (2, size) spectrum with a `Penalty`'s taps."""
+
+    def __init__(
+        self, planes: Sequence[Sequence[np.ndarray]], taps: np.ndarray, diagonal: float, size: int
+    ) -> None: ...
+
+def gauss_seidel(
+    data: GramTerm, penalty: PenaltyTerm, right_side: np.ndarray, start: np.ndarray, iterations: int
+) -> np.ndarray:
+    """Improve `start` by so many sweeps, channel by channel."""

@@ -1,4 +1,4 @@
 import numpy as np
 
-def hog_batch(patches: np.ndarray, cell: int) -> np.ndarray:
-    """(n, 1 or 3, rows, columns) patches, whole cells in size, to (n, 31, rows / cell, columns / cell)."""
+def hog(patch: np.ndarray, cell: int) -> np.ndarray:
+    """(1 or 3, rows, columns) to (31, rows // cell, columns // cell): 18 signed, 9 unsigned and 4 energy channels."""

@@ -1,71 +1,94 @@
 """Felzenszwalb's histograms of oriented gradients."""
 
-import numpy as np
+from libc.string cimport memcpy, memset
 
-from libc.string cimport memset
-
-from .loops cimport In, Out, Quad, clamp, fabsf, floats, ints, require, sqrtf, vectorised
+from .arrays cimport Array, floats, new, read, release, resume
+from .loops cimport LANES, In, Indices, Out, Quad, clamp, fabsf, padded, require, sqrtf, vectorised
 
 cdef enum:
     BINS = 18
     HALF = 9
-    CHANNELS = 31
 
 
-cdef struct Work:
-    Py_ssize_t rows, columns, cell, high, wide
-    # For each pixel.
-    float* magnitude
-    int* orientation
-    # For each column: the cell at its left, in quads of `votes`; and its shares of that cell and the next, twice.
-    int* slot
-    float* shares
-    # (1 + high, 1 + wide, BINS, 4): from the pixels between the centres of four cells, to each of these.
-    float* votes
-    # (BINS, cells), (cells), (high + 1, wide + 1) and (4, cells).
-    float* histograms
-    float* energy
-    float* blocks
-    float* gains
-
-
-def hog_batch(const float[:, :, :, ::1] patches, Py_ssize_t cell):
-    cdef Py_ssize_t rows = patches.shape[2], columns = patches.shape[3]
-    require(patches.shape[1] in (1, 3), "a patch has 1 or 3 channels")
-    require(0 < cell <= min(rows, columns), "a patch must hold a cell")
-    cdef Py_ssize_t high = rows // cell, wide = columns // cell, cells = high * wide, corners = (high + 1) * (wide + 1)
+def hog(patch, Py_ssize_t cell):
+    cdef Array pixels = read(patch, 3)
     cdef list memory = []
-    cdef Work work = Work(
-        rows=rows, columns=columns, cell=cell, high=high, wide=wide,
-        magnitude=floats(memory, rows * columns), orientation=ints(memory, rows * columns),
-        slot=ints(memory, columns), shares=floats(memory, 4 * columns), votes=floats(memory, corners * BINS * 4),
-        histograms=floats(memory, BINS * cells), energy=floats(memory, cells),
-        blocks=floats(memory, corners), gains=floats(memory, 4 * cells),
-    )
-    result = np.empty((patches.shape[0], CHANNELS, high, wide), np.float32)
-    cdef float[:, :, :, ::1] out = result
-    with nogil:
-        _hog_batch(patches, work, out)
+    cdef Hog work = plan_hog(memory, pixels.shape[0], pixels.shape[1], pixels.shape[2], cell)
+    cdef float* out
+    result = new((HOG_CHANNELS, work.high, work.wide), &out)
+    released = release(pixels.size)
+    describe(work, pixels.data, out)
+    resume(released)
     return result
 
 
-cdef vectorised _hog_batch(const float[:, :, :, ::1] patches, Work work, float[:, :, :, ::1] out) nogil:
-    cdef Py_ssize_t n, x
+cdef Hog plan_hog(list memory, Py_ssize_t channels, Py_ssize_t rows, Py_ssize_t columns, Py_ssize_t cell) except *:
+    require(channels in (1, 3), "a patch has 1 or 3 channels")
+    require(0 < cell <= min(rows, columns), "a patch must hold a cell")
+    cdef Py_ssize_t high = rows // cell, wide = columns // cell, plane = padded(high * wide) + LANES, x
+    cdef Py_ssize_t band = padded(3 * cell * columns), line = padded(BINS * wide) + LANES
+    cdef Py_ssize_t framed = padded((high + 2) * (wide + 2)) + 2 * LANES
+    cdef Hog work
+    work.channels, work.rows, work.columns, work.cell = channels, rows, columns, cell
+    work.high, work.wide, work.plane = high, wide, plane
+    work.magnitude = floats(memory, 2 * band + 5 * padded(columns) + (BINS + 4) * plane + 6 * line + 2 * framed + LANES)
+    work.orientation = <int*>(work.magnitude + band)
+    work.slot = work.orientation + band
+    work.shares = <float*>(work.slot + padded(columns))
+    work.histograms = work.shares + 4 * padded(columns)
+    work.gains = work.histograms + BINS * plane
+    work.votes = work.gains + 4 * plane + LANES
+    work.above = work.votes + 4 * line
+    work.below = work.above + line
+    work.energy = work.below + line
+    work.blocks = work.energy + framed
+    memset(work.votes - LANES, 0, (LANES + 6 * line + 2 * framed) * sizeof(float))
     cdef double position
-    for x in range(work.columns):
-        position = _among_cells(x, work.cell, work.wide)
-        work.slot[x] = (1 + <int>position) * BINS
+    for x in range(columns):
+        position = _among_cells(x, cell, wide)
+        work.slot[x] = <int>position
         work.shares[4 * x + 1] = work.shares[4 * x + 3] = position - <int>position
         work.shares[4 * x] = work.shares[4 * x + 2] = 1 - work.shares[4 * x + 1]
-    for n in range(patches.shape[0]):
-        if patches.shape[1] == 3:  # a constant count lets the compiler unroll the channels
-            _gradients(&patches[n, 0, 0, 0], 3, work.rows, work.columns, work.magnitude, work.orientation)
+    return work
+
+
+cdef void describe(Hog work, const float* patch, float* out) nogil:
+    _describe(work, patch, out)
+
+
+cdef vectorised _describe(Hog work, const float* patch, float* out) nogil:
+    """A band is the rows between the centres of one row of cells and the next. The outermost pixels do not vote."""
+    cdef Py_ssize_t band, y, at, first = 1, end, columns = work.columns, size = work.rows * columns
+    cdef const float* start
+    memset(work.below, 0, BINS * work.wide * sizeof(float))
+    for band in range(work.high):
+        end = work.rows - 1 if band == work.high - 1 else min((band + 1) * work.cell + work.cell // 2, work.rows - 1)
+        start, at = patch + first * columns, (end - first) * columns
+        if work.channels == 3:  # a constant count lets the compiler unroll the channels
+            _gradients(start, 3, size, columns, at, work.wide, work.magnitude, work.orientation)
         else:
-            _gradients(&patches[n, 0, 0, 0], 1, work.rows, work.columns, work.magnitude, work.orientation)
-        _vote(work)
-        _collect(work)
-        _gains(work)
-        _normalise(work, &out[n, 0, 0, 0])
+            _gradients(start, 1, size, columns, at, work.wide, work.magnitude, work.orientation)
+        for y in range(first, end):
+            at = (y - first) * columns
+            _vote(
+                work.magnitude + at, work.orientation + at, work.slot, work.shares,
+                _among_cells(y, work.cell, work.high) - band, columns, work.votes,
+            )
+        _collect(work.votes, work.above, work.below, padded(BINS * work.wide))
+        memset(work.votes, 0, 4 * BINS * work.wide * sizeof(float))
+        for y in range(BINS):
+            _copy_row(work.above + y * work.wide, work.histograms + y * work.plane + band * work.wide, work.wide)
+        first = max(first, end)
+    _gains(work)
+    _normalise(work, out)
+
+
+cdef inline void _copy_row(In row, Out out, Py_ssize_t count) nogil:
+    """In whole registers, so a little more than `count`."""
+    cdef Py_ssize_t i = 0
+    while i < count:
+        memcpy(out + i, row + i, LANES * sizeof(float))
+        i += LANES
 
 
 cdef inline double _among_cells(Py_ssize_t pixel, Py_ssize_t cell, Py_ssize_t cells) nogil:
@@ -74,18 +97,19 @@ cdef inline double _among_cells(Py_ssize_t pixel, Py_ssize_t cell, Py_ssize_t ce
 
 
 cdef inline void _gradients(
-    In patch, int channels, Py_ssize_t rows, Py_ssize_t columns, Out magnitude, int* orientation
+    In start, int channels, Py_ssize_t plane, Py_ssize_t columns, Py_ssize_t count, int wide, Out magnitude,
+    Indices orientation,
 ) nogil:
-    """Each pixel's gradient in its strongest channel. Those of the outermost pixels mean nothing."""
-    cdef Py_ssize_t i, at, size = rows * columns
+    """Each pixel's gradient in its strongest channel."""
+    cdef Py_ssize_t i, at
     cdef int channel, step
     cdef float dx, dy, energy, other_dx, other_dy, other, run, rise
-    for i in range(columns, size - columns):
-        dx, dy = patch[i + 1] - patch[i - 1], patch[i + columns] - patch[i - columns]
+    for i in range(count):
+        dx, dy = start[i + 1] - start[i - 1], start[i + columns] - start[i - columns]
         energy = dx * dx + dy * dy
         for channel in range(1, channels):
-            at = channel * size + i
-            other_dx, other_dy = patch[at + 1] - patch[at - 1], patch[at + columns] - patch[at - columns]
+            at = channel * plane + i
+            other_dx, other_dy = start[at + 1] - start[at - 1], start[at + columns] - start[at - columns]
             other = other_dx * other_dx + other_dy * other_dy
             dx = other_dx if other > energy else dx
             dy = other_dy if other > energy else dy
@@ -95,86 +119,78 @@ cdef inline void _gradients(
         step = <int>(rise > run * <float>0.17632698) + <int>(rise > run * <float>0.57735027)
         step += <int>(rise > run * <float>1.19175359) + <int>(rise > run * <float>2.74747742)
         step = HALF - step if dx < 0 else step
-        orientation[i] = BINS - step if (dy < 0) & (step > 0) else step
+        orientation[i] = wide * (BINS - step if (dy < 0) & (step > 0) else step)
         magnitude[i] = sqrtf(energy)
 
 
-cdef inline void _vote(Work work) nogil:
-    """Bilinear votes. A pixel's four lie side by side, so that they are one vector addition."""
-    cdef Py_ssize_t y, pitch = (work.wide + 1) * BINS * 4
-    cdef double position
-    memset(work.votes, 0, (work.high + 1) * pitch * sizeof(float))
-    for y in range(1, work.rows - 1):
-        position = _among_cells(y, work.cell, work.high)
-        _vote_row(
-            work, work.magnitude + y * work.columns, work.orientation + y * work.columns, work.shares,
-            position - <int>position, work.votes + (1 + <int>position) * pitch,
-        )
-
-
-cdef inline void _vote_row(Work work, In magnitude, const int* orientation, In shares, float down, Out votes) nogil:
+cdef inline void _vote(
+    In magnitude, const int* orientation, const int* slot, In shares, float down, Py_ssize_t columns, Out votes
+) nogil:
+    """One row's bilinear votes. A pixel's four lie side by side, so that they are one vector addition."""
     cdef float vertical[4]
     cdef Py_ssize_t x
     vertical[0] = vertical[1] = 1 - down
     vertical[2] = vertical[3] = down
     cdef Quad across_rows = (<Quad*>vertical)[0]
-    for x in range(1, work.columns - 1):
-        (<Quad*>votes)[work.slot[x] + orientation[x]] += (<const Quad*>shares)[x] * across_rows * magnitude[x]
+    for x in range(1, columns - 1):
+        (<Quad*>votes)[<unsigned>(slot[x] + orientation[x])] += (<const Quad*>shares)[x] * across_rows * magnitude[x]
 
 
-cdef inline void _collect(Work work) nogil:
-    """A cell's histogram is the sum of the votes from its four sides."""
-    cdef Py_ssize_t y, x, b, cells = work.high * work.wide, step = BINS * 4, pitch = (work.wide + 1) * step
-    cdef const float* votes
-    for y in range(work.high):
-        for x in range(work.wide):
-            votes = work.votes + y * pitch + x * step
-            for b in range(BINS):
-                work.histograms[b * cells + y * work.wide + x] = (
-                    votes[4 * b + pitch + step] + votes[4 * b + pitch + 1] + votes[4 * b + step + 2] + votes[4 * b + 3]
-                )
+cdef inline void _collect(In votes, Out above, Out below, Py_ssize_t count) nogil:
+    """A cell gets the left votes of its own slot and the right votes of the one before. The last slot has none."""
+    cdef Py_ssize_t i
+    for i in range(count):
+        above[i] = below[i] + votes[4 * i] + votes[4 * i - 3]
+        below[i] = votes[4 * i + 2] + votes[4 * i - 1]
 
 
-cdef inline void _gains(Work work) nogil:
+cdef inline void _gains(Hog work) nogil:
     """One over the norm of each of the four 2x2 blocks around each cell. Edge cells repeat."""
-    cdef Py_ssize_t high = work.high, wide = work.wide, cells = high * wide, b, i, y, x, left, right
-    cdef const float* upper
-    cdef const float* lower
-    cdef float both
-    memset(work.energy, 0, cells * sizeof(float))
-    for b in range(HALF):
-        for i in range(cells):
-            both = work.histograms[b * cells + i] + work.histograms[(HALF + b) * cells + i]
-            work.energy[i] += both * both
-    for y in range(high + 1):
-        upper, lower = work.energy + max(y - 1, 0) * wide, work.energy + min(y, high - 1) * wide
-        for x in range(wide + 1):
-            left, right = max(x - 1, 0), min(x, wide - 1)
-            work.blocks[y * (wide + 1) + x] = upper[left] + upper[right] + lower[left] + lower[right]
-    for i in range((high + 1) * (wide + 1)):
-        work.blocks[i] = 1 / sqrtf(work.blocks[i] + 1)
-    for y in range(high):
-        upper, lower = work.blocks + y * (wide + 1), work.blocks + (y + 1) * (wide + 1)
-        for x in range(wide):
-            i = y * wide + x
-            work.gains[i], work.gains[cells + i] = upper[x], upper[x + 1]
-            work.gains[2 * cells + i], work.gains[3 * cells + i] = lower[x], lower[x + 1]
+    cdef Py_ssize_t high = work.high, wide = work.wide, pitch = wide + 2, y, corner
+    cdef float* row
+    _energies(work.histograms, work.plane, high * wide, work.gains)
+    for y in range(high + 2):
+        row = work.energy + y * pitch
+        _copy_row(work.gains + min(max(y - 1, 0), high - 1) * wide, row + 1, wide)
+        row[0], row[wide + 1] = row[1], row[wide]
+    _blocks(work.energy, pitch, (high + 1) * pitch - 1, work.blocks)
+    for corner in range(4):
+        for y in range(high):
+            row = work.blocks + (y + corner // 2) * pitch + corner % 2
+            _copy_row(row, work.gains + corner * work.plane + y * wide, wide)
 
 
-cdef inline void _normalise(Work work, float* out) nogil:
+cdef inline void _energies(In histograms, Py_ssize_t plane, Py_ssize_t cells, Out out) nogil:
+    cdef Py_ssize_t i, b
+    cdef float both, energy
+    for i in range(cells):
+        energy = 0
+        for b in range(HALF):
+            both = histograms[b * plane + i] + histograms[(HALF + b) * plane + i]
+            energy += both * both
+        out[i] = energy
+
+
+cdef inline void _blocks(In energy, Py_ssize_t pitch, Py_ssize_t count, Out out) nogil:
+    cdef Py_ssize_t i
+    for i in range(count):
+        out[i] = <float>1 / sqrtf(energy[i] + energy[i + 1] + energy[i + pitch] + energy[i + pitch + 1] + <float>1)
+
+
+cdef inline void _normalise(Hog work, float* out) nogil:
     cdef Py_ssize_t b, cells = work.high * work.wide
     cdef float* texture = out + (BINS + HALF) * cells
     memset(texture, 0, 4 * cells * sizeof(float))
     for b in range(HALF):
         _normalise_opposites(
-            work.histograms + b * cells, work.histograms + (HALF + b) * cells, work.gains, cells,
+            work.histograms + b * work.plane, work.histograms + (HALF + b) * work.plane, work.gains, work.plane, cells,
             out + b * cells, out + (HALF + b) * cells, out + (BINS + b) * cells,
             texture, texture + cells, texture + 2 * cells, texture + 3 * cells,
         )
 
 
 cdef inline void _normalise_opposites(
-    In ahead, In behind, In gains, Py_ssize_t cells, Out out_ahead, Out out_behind, Out out_both,
+    In ahead, In behind, In gains, Py_ssize_t plane, Py_ssize_t cells, Out out_ahead, Out out_behind, Out out_both,
     Out texture_0, Out texture_1, Out texture_2, Out texture_3,
 ) nogil:
     """Scale two opposite orientations and their sum by each gain, and clip. Sum over gains, and over orientations."""
@@ -185,9 +201,9 @@ cdef inline void _normalise_opposites(
     for i in range(cells):
         both = 0
         for corner in range(4):
-            a[corner] = _clipped(ahead[i] * gains[corner * cells + i])
-            b[corner] = _clipped(behind[i] * gains[corner * cells + i])
-            both += _clipped((ahead[i] + behind[i]) * gains[corner * cells + i])
+            a[corner] = _clipped(ahead[i] * gains[corner * plane + i])
+            b[corner] = _clipped(behind[i] * gains[corner * plane + i])
+            both += _clipped((ahead[i] + behind[i]) * gains[corner * plane + i])
         out_ahead[i] = half * (a[0] + a[1] + a[2] + a[3])
         out_behind[i] = half * (b[0] + b[1] + b[2] + b[3])
         out_both[i] = half * both

@@ -2,8 +2,12 @@
 
 import numpy as np
 
+from .solver import Term
+
 def insert(samples: np.ndarray, weights: np.ndarray, gram: np.ndarray, sample: np.ndarray, rate: float) -> None:
     """Put `sample` in the free slot. Free another, by dropping a nearly forgotten sample or merging the closest two."""
 
-def normal(samples: np.ndarray, weights: np.ndarray, coefficients: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    """The weighted sum over samples x of conj(x) (x . coefficients)."""
+class SampleTerm(Term):
+    """The weighted sum over samples x of conj(x) (x . vector), whose right side is that of conj(x) `label`."""
+
+    def __init__(self, samples: np.ndarray, weights: np.ndarray, starts: np.ndarray, label: np.ndarray) -> None: ...

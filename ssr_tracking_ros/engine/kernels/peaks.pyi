@@ -1,13 +1,28 @@
-"""`score` is a response's spectrum at the frequencies `waves`. Places are in patch sides from the centre."""
-
 import numpy as np
 
-def separate(score: np.ndarray, waves: np.ndarray) -> np.ndarray:
-    """The weights of the products of cosines and sines along y and x."""
+class Rings:
+    """The tables for spectra of these frequencies. See `filters.spectra.frequencies`."""
 
-def response_at(score: np.ndarray, waves: np.ndarray, x: float, y: float) -> float: ...
-def climb(score: np.ndarray, waves: np.ndarray, x: float, y: float) -> tuple[float, float, float]:
-    """Newton's method from (x, y) to the nearby maximum: its x, y and height. It never ends lower."""
+    radius: int
+    count: int
+    def __init__(self, frequencies: np.ndarray) -> None: ...
 
-def apce(values: np.ndarray) -> float:
-    """Average peak-to-correlation energy: high for one sharp peak, low for clutter."""
+class Response:
+    """The function whose spectrum is `score`. Places are in patch sides from the centre."""
+
+    score: np.ndarray
+    values: np.ndarray
+    """On a grid of 2 * radius + 1 points a side."""
+    def __init__(self, score: np.ndarray, rings: Rings) -> None: ...
+    def at(self, x: float, y: float) -> float: ...
+    def climb(self, x: float, y: float) -> tuple[float, float, float]:
+        """The place and height of the peak near there, by Newton's method."""
+
+    def peak(self, bias: np.ndarray | None = None) -> tuple[float, float, float]:
+        """Climb from the point of the grid that is highest once `bias` is added."""
+
+    def spread(self) -> tuple[float, float, float]:
+        """The least and greatest of `values`, and their average peak-to-correlation energy (APCE)."""
+
+def local_maxima(values: np.ndarray, floor: float, most: int) -> list[int]:
+    """The flat indices of the highest few points above `floor` that no neighbour exceeds, highest first."""

@@ -1,8 +1,10 @@
+from collections.abc import Sequence
+
 import numpy as np
 
-def resample(image: np.ndarray, regions: np.ndarray, gains: np.ndarray, out: np.ndarray) -> None:
-    """Fill the (n, 1 or 3, height, width) planes of `out` from a uint8 (rows, columns, 1 or 3) image.
+class Pixels:
+    def __init__(self, image: np.ndarray, gains: np.ndarray, zoom: float) -> None:
+        """A uint8 (rows, columns, 1 or 3) image, its three colours' gains, and its pixels for each unit of a box."""
 
-    `regions` is float64 (n, 5): x, y, width, height, and the anticlockwise turn about the centre. Edge pixels repeat,
-    and green stands in for grey. Blue, green and red are multiplied by `gains`, up to 255.
-    """
+    def patch(self, box: Sequence[float], angle: float, channels: int, rows: int, columns: int) -> np.ndarray:
+        """The box, turned about its centre, as planes from 0 to 255. Edge pixels repeat. One channel is the green."""

@@ -1,149 +1,186 @@
 """Patches of an image, at a cost that does not depend on the image's size.
 
-A pixel is read as one little-endian word: its own one or three bytes, and whatever follows them.
+An output pixel mixes two source pixels in each of two rows. They are neighbours when enlarging, which is linear
+interpolation. They move apart when shrinking, which averages over the output pixel's footprint at the same cost.
+
+Pixels are read as little-endian words, with the bytes that follow them in the upper row and those that precede them in
+the lower one, so no word reaches outside the image.
 """
 
+import numpy as np
+
 from libc.math cimport cos, floor, sin
-from libc.stdint cimport uint8_t
+from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
-from .loops cimport In, Out, clamp, floats, ints, level_of, require, scratch, vectorised
+from .arrays cimport Array, floats, new, read, release, resume
+from .loops cimport In, Indices, Out, bounded, clamp, level_of, padded, require, vectorised
+
+cdef enum:
+    RUN = 512  # pixels that are worked on together, within the first cache
 
 
-cdef struct Taps:
-    # For each output pixel along one axis: two source pixels, and the second's weight.
-    int* first
-    int* second
-    float* weight
+cdef struct Axis:
+    # A coordinate of the image: at the first output pixel, and its steps along and between output rows.
+    double first, along, between
+    # Between the two source pixels; the last place for the first of them; and the bytes of one step.
+    int gap, last, unit
 
 
-def resample(
-    const uint8_t[:, :, ::1] image, const double[:, :] regions, const float[::1] gains, float[:, :, :, ::1] out
-):
-    cdef Py_ssize_t rows = image.shape[0], depth = image.shape[2], pitch = image.shape[1] * depth
-    cdef Py_ssize_t height = out.shape[2], width = out.shape[3]
-    require(0 < rows < 1 << 30 and 3 <= pitch < 1 << 30, "the image is too small or too large")
-    require(depth in (1, 3) and out.shape[1] in (1, 3), "images and patches have 1 or 3 channels")
-    require(regions.shape[0] == out.shape[0] and regions.shape[1] == 5, "each patch needs a region of 5 numbers")
-    require(gains.shape[0] == 3, "blue, green and red each need a gain")
-    cdef list memory = []
-    cdef Taps across = Taps(ints(memory, width), ints(memory, width), floats(memory, width))
-    cdef Taps down = Taps(ints(memory, height), ints(memory, height), floats(memory, height))
-    cdef Taps slant = Taps(ints(memory, width), ints(memory, width), floats(memory, width))
-    cdef int* words = ints(memory, 4 * width)
-    cdef uint8_t* last_row = <uint8_t*>scratch(memory, pitch + 3, 1)  # its last word would end beyond the image
-    with nogil:
-        memcpy(last_row, &image[rows - 1, 0, 0], pitch)
-        _resample(image, last_row, regions, &gains[0], out, across, down, slant, words)
+cdef Patch plan_patch(list memory, Py_ssize_t channels, Py_ssize_t rows, Py_ssize_t columns) except *:
+    require(channels in (1, 3) and rows > 0 and 0 < columns < 1 << 24, "a patch has 1 or 3 channels, and some pixels")
+    cdef Py_ssize_t run = padded(max(RUN, columns)) + padded(1)
+    cdef float* block = floats(memory, 7 * run)
+    return Patch(channels, rows, columns, <int*>block, block + run, block + 2 * run, block + 3 * run)
 
 
-cdef vectorised _resample(
-    const uint8_t[:, :, ::1] image, const uint8_t* last_row, const double[:, :] regions, const float* gains,
-    float[:, :, :, ::1] out, Taps across, Taps down, Taps slant, int* words,
-) nogil:
-    """`slant` holds the rows that each pixel of one output row reads."""
-    cdef Py_ssize_t depth = image.shape[2], channels = out.shape[1], height = out.shape[2], width = out.shape[3]
-    cdef Py_ssize_t n, x, y, channel, colour, last = image.shape[0] - 1
-    cdef const uint8_t* upper
-    cdef const uint8_t* lower
-    cdef double wide, high, c, s, below, middle_x, middle_y, gap_x, gap_y
-    for n in range(out.shape[0]):
-        wide, high, c, s = regions[n, 2], regions[n, 3], cos(regions[n, 4]), sin(regions[n, 4])
-        middle_x, middle_y = regions[n, 0] + wide / 2, regions[n, 1] + high / 2
-        gap_x, gap_y = _gap(wide / width), _gap(high / height)
-        if regions[n, 4] == 0:
-            _place(across, regions[n, 0], wide, width, image.shape[1], depth)
-            _place(down, regions[n, 1], high, height, image.shape[0], 1)
-        for y in range(height):
-            if regions[n, 4] == 0:
-                upper = last_row if down.first[y] == last else &image[down.first[y], 0, 0]
-                lower = last_row if down.second[y] == last else &image[down.second[y], 0, 0]
-                _gather(upper, lower, across, words, width)
-                for x in range(width):
-                    slant.weight[x] = down.weight[y]
-            else:
-                below = ((y + 0.5) / height - 0.5) * high
-                _along(across, middle_x + s * below, c * wide / width, gap_x, width, image.shape[1], depth)
-                _along(slant, middle_y + c * below, -s * wide / width, gap_y, width, image.shape[0], 1)
-                _gather_slanted(image, last_row, across, slant, words, width)
-            for channel in range(channels):
-                colour = 1 if channels == 1 else channel
-                _interpolate(
-                    words, 0 if depth == 1 else 8 * colour, across.weight, slant.weight, gains[colour],
-                    &out[n, channel, y, 0], width,
+cdef Region region_of(object box, double angle) except *:
+    cdef Region region
+    region.x, region.y, region.width, region.height = box[0], box[1], box[2], box[3]
+    region.angle = angle
+    return region
+
+
+cdef class Pixels:
+    def __cinit__(self, image, gains, double zoom):
+        cdef Array pixels = read(image, 3, b"B"), light = read(gains, 1)
+        require(min(pixels.shape[0], pixels.shape[1]) >= 8 and pixels.size < 1 << 31, "the image's size is out of range")
+        require(pixels.shape[2] in (1, 3), "an image has 1 or 3 channels")
+        require(light.size == 3, "blue, green and red each need a gain")
+        self._image, self._bytes, self._zoom = image, <const uint8_t*>pixels.start, zoom
+        self._rows, self._columns, self._depth = pixels.shape[0], pixels.shape[1], pixels.shape[2]
+        memcpy(self._gains, light.data, sizeof(self._gains))
+
+    def __reduce__(self):
+        return Pixels, (self._image, np.float32(self._gains), self._zoom)
+
+    def patch(self, box, double angle, Py_ssize_t channels, Py_ssize_t rows, Py_ssize_t columns):
+        cdef list memory = []
+        cdef Patch patch = plan_patch(memory, channels, rows, columns)
+        cdef Region region = region_of(box, angle)
+        cdef float* out
+        result = new((channels, rows, columns), &out)
+        released = release(channels * rows * columns)
+        self.cut(region, patch, out)
+        resume(released)
+        return result
+
+    cdef void cut(self, Region region, Patch patch, float* out) nogil:
+        cdef double zoom = self._zoom, c = cos(region.angle), s = sin(region.angle)
+        cdef double wide = zoom * region.width / patch.columns, high = zoom * region.height / patch.rows
+        cdef double middle_x = zoom * (region.x + region.width / 2), middle_y = zoom * (region.y + region.height / 2)
+        cdef Axis x = _axis(patch, middle_x, c * wide, s * high, wide, self._columns, self._depth)
+        cdef Axis y = _axis(patch, middle_y, -s * wide, c * high, high, self._rows, self._columns * self._depth)
+        _cut(self._bytes, x, y, self._gains, patch, out)
+
+
+cdef inline Axis _axis(Patch patch, double middle, double along, double between, double step, int size, int unit) nogil:
+    cdef Axis axis
+    # A pixel's centre is at its index plus a half.
+    axis.first = middle - 0.5 - (patch.columns - 1) * along / 2 - (patch.rows - 1) * between / 2
+    axis.along, axis.between, axis.gap = along, between, <int>clamp(floor(step / 2 + 0.5), 1, size - 1)
+    axis.last, axis.unit = size - 1 - axis.gap, unit
+    return axis
+
+
+cdef vectorised _cut(const uint8_t* image, Axis x, Axis y, const float* gains, Patch patch, float* out) nogil:
+    cdef Py_ssize_t top = 0, row, count, at, plane = patch.rows * patch.columns, band = max(1, RUN // patch.columns)
+    cdef uint64_t* upper = <uint64_t*>patch.pairs
+    cdef uint64_t* lower = upper + padded(band * patch.columns)
+    cdef int depth = x.unit, right = x.gap * depth, below = y.gap * y.unit
+    cdef bint near = right + depth <= 8  # one word holds both pixels of a row
+    cdef int early = 8 - right - depth if near else 4 - depth, second = right if near else 4
+    while top < patch.rows:
+        band = min(band, patch.rows - top)
+        for row in range(band):  # each writes a little beyond its end, where the next begins
+            at = row * patch.columns
+            _place(x, y, top + row, padded(patch.columns), patch.offsets + at, patch.across + at, patch.down + at)
+        count, at = band * patch.columns, top * patch.columns
+        if near:
+            _gather_near(image, image + below - early, patch.offsets, upper, lower, count)
+        else:
+            _gather_far(image, image + below - early, right, patch.offsets, upper, lower, count)
+        if patch.channels == 3 and depth == 3:
+            _mix_colours(
+                upper, lower, 8 * early, 8 * second, patch.across, patch.down, gains,
+                out + at, out + plane + at, out + 2 * plane + at, count,
+            )
+        else:
+            for row in range(patch.channels):
+                _mix_grey(
+                    upper, lower, 8 * (depth // 2), 8 * early, 8 * second, patch.across, patch.down,
+                    gains[row if patch.channels == 3 else 1], out + row * plane + at, count,
                 )
+        top += band
 
 
-cdef inline double _gap(double step) nogil:
-    return max(1.0, floor(step / 2 + 0.5))
-
-
-cdef inline void _along(Taps taps, float middle, float step, float gap, int count, int limit, int unit) nogil:
-    """As `_place`, for one coordinate of a slanted row that passes through `middle`."""
-    cdef float position, top = limit - 1, weight, start = middle - (count - 1) * step / 2 - 0.5, lead = (gap - 1) / 2
-    cdef int i, low
+cdef inline void _place(Axis x, Axis y, Py_ssize_t row, int count, Indices offsets, Out across, Out down) nogil:
+    cdef float x_first = x.first + row * x.between, x_step = x.along, x_lead = (x.gap - 1) / 2.0, x_share = 1.0 / x.gap
+    cdef float y_first = y.first + row * y.between, y_step = y.along, y_lead = (y.gap - 1) / 2.0, y_share = 1.0 / y.gap
+    cdef float x_last = x.last, y_last = y.last, at_x, at_y
+    cdef int i, left, top
     for i in range(count):
-        position = start + i * step
-        low = level_of(position - lead, top)
-        weight = (position - low) / gap
-        weight = weight if weight > 0 else 0
-        taps.first[i], taps.second[i] = unit * low, unit * level_of(low + gap, top)
-        taps.weight[i] = weight if weight < 1 else 1
+        at_x, at_y = x_first + i * x_step, y_first + i * y_step
+        left, top = level_of(at_x - x_lead, x_last), level_of(at_y - y_lead, y_last)
+        offsets[i] = left * x.unit + top * y.unit
+        across[i], down[i] = bounded((at_x - left) * x_share, 0, 1), bounded((at_y - top) * y_share, 0, 1)
 
 
-cdef inline void _gather_slanted(
-    const uint8_t[:, :, ::1] image, const uint8_t* last_row, Taps across, Taps slant, int* words, Py_ssize_t count
+cdef inline void _gather_near(
+    const uint8_t* above, const uint8_t* below, const int* offsets, uint64_t* upper, uint64_t* lower, Py_ssize_t count
 ) nogil:
-    cdef Py_ssize_t x, last = image.shape[0] - 1
-    cdef const uint8_t* upper
-    cdef const uint8_t* lower
-    for x in range(count):
-        upper = last_row if slant.first[x] == last else &image[slant.first[x], 0, 0]
-        lower = last_row if slant.second[x] == last else &image[slant.second[x], 0, 0]
-        memcpy(words + x, upper + across.first[x], 4)
-        memcpy(words + count + x, upper + across.second[x], 4)
-        memcpy(words + 2 * count + x, lower + across.first[x], 4)
-        memcpy(words + 3 * count + x, lower + across.second[x], 4)
-
-
-cdef inline void _place(Taps taps, double start, double length, int count, int limit, int unit) nogil:
-    """The two pixels are neighbours when enlarging, which is linear interpolation.
-
-    They move apart when shrinking, which averages over the output pixel's footprint at the same cost.
-    """
-    cdef double step = length / count, gap = _gap(step), position, low
-    cdef int i
+    cdef Py_ssize_t i, at
     for i in range(count):
-        position = start + (i + 0.5) * step - 0.5  # a pixel's centre is at its index plus a half
-        low = floor(position - (gap - 1) / 2)
-        taps.first[i] = unit * <int>clamp(low, 0, limit - 1)
-        taps.second[i] = unit * <int>clamp(low + gap, 0, limit - 1)
-        taps.weight[i] = clamp((position - low) / gap, 0, 1)
+        at = offsets[i]
+        memcpy(upper + i, above + at, 8)
+        memcpy(lower + i, below + at, 8)
 
 
-cdef inline void _gather(const uint8_t* upper, const uint8_t* lower, Taps taps, int* words, Py_ssize_t count) nogil:
-    """The four source pixels of each output pixel, in four rows."""
-    cdef Py_ssize_t x, left, right
-    for x in range(count):
-        left, right = taps.first[x], taps.second[x]
-        memcpy(words + x, upper + left, 4)
-        memcpy(words + count + x, upper + right, 4)
-        memcpy(words + 2 * count + x, lower + left, 4)
-        memcpy(words + 3 * count + x, lower + right, 4)
-
-
-cdef inline void _interpolate(
-    const int* words, int shift, In across, In down, float gain, Out out, Py_ssize_t count
+cdef inline void _gather_far(
+    const uint8_t* above, const uint8_t* below, Py_ssize_t right, const int* offsets, uint64_t* upper, uint64_t* lower,
+    Py_ssize_t count,
 ) nogil:
-    cdef Py_ssize_t x
-    cdef float above, below, value
-    for x in range(count):
-        above = _between(words[x], words[count + x], shift, across[x])
-        below = _between(words[2 * count + x], words[3 * count + x], shift, across[x])
-        value = gain * (above + down[x] * (below - above))
-        out[x] = value if value < 255 else 255
+    cdef Py_ssize_t i, at
+    for i in range(count):
+        at = offsets[i]
+        memcpy(upper + i, above + at, 4)
+        memcpy(<uint8_t*>(upper + i) + 4, above + at + right, 4)
+        memcpy(lower + i, below + at, 4)
+        memcpy(<uint8_t*>(lower + i) + 4, below + at + right, 4)
 
 
-cdef inline float _between(int left, int right, int shift, float weight) nogil:
-    left, right = (left >> shift) & 255, (right >> shift) & 255
+cdef inline void _mix_colours(
+    const uint64_t* upper, const uint64_t* lower, int early, int second, In across, In down, In gains,
+    Out blue, Out green, Out red, Py_ssize_t count,
+) nogil:
+    """The right pixel is `second` bits after the left one, and the lower pair `early` bits into its word."""
+    cdef Py_ssize_t i
+    cdef uint32_t a, b, c, d
+    for i in range(count):
+        a, b, c, d = upper[i], upper[i] >> second, lower[i] >> early, lower[i] >> (early + second)
+        blue[i] = _mixed(a, b, c, d, across[i], down[i], gains[0])
+        green[i] = _mixed(a >> 8, b >> 8, c >> 8, d >> 8, across[i], down[i], gains[1])
+        red[i] = _mixed(a >> 16, b >> 16, c >> 16, d >> 16, across[i], down[i], gains[2])
+
+
+cdef inline void _mix_grey(
+    const uint64_t* upper, const uint64_t* lower, int first, int early, int second, In across, In down, float gain,
+    Out out, Py_ssize_t count,
+) nogil:
+    """The channel that is `first` bits into each pixel."""
+    cdef Py_ssize_t i
+    for i in range(count):
+        out[i] = _mixed(
+            upper[i] >> first, upper[i] >> (first + second), lower[i] >> (first + early),
+            lower[i] >> (first + early + second), across[i], down[i], gain,
+        )
+
+
+cdef inline float _mixed(uint32_t a, uint32_t b, uint32_t c, uint32_t d, float across, float down, float gain) nogil:
+    cdef float above = _between(a & 255, b & 255, across), below = _between(c & 255, d & 255, across)
+    cdef float value = gain * (above + down * (below - above))
+    return value if value < 255 else 255
+
+
+cdef inline float _between(int left, int right, float weight) nogil:
     return <float>left + weight * <float>(right - left)

@@ -1,147 +1,153 @@
-"""Arithmetic on spectra."""
+"""From feature maps to spectra, and arithmetic on spectra."""
 
-import numpy as np
+from libc.math cimport M_PI, cos, sin, sqrt
+from libc.string cimport memset
 
-from libc.stdint cimport int64_t
-
-from .fourier cimport (
-    add_correlation, add_score, longest_channel, multiply_add, phases, phases_size, radius_of, require_spectrum,
-)
-from .loops cimport In, Out, clamp, floats, inner, ints, require, sqrtf, vectorised
+from .arrays cimport Array, floats, new, product, read, release, resume, write
+from .fourier cimport Channels, add_correlation, add_score, channels_of, multiply_add, spectrum_of
+from .loops cimport In, Out, inner, padded, require, scatter_of, total_of, vectorised
+from .peaks cimport Rings
 
 
-def combine(const float[:, :, ::1] products, const int64_t[:, ::1] waves, Py_ssize_t start, float[:, ::1] out):
-    cdef Py_ssize_t channels = products.shape[0], side = products.shape[1], half = side // 2, channel, i
-    cdef Py_ssize_t count = 2 * half * (half - 1) + 1
-    require(products.shape[2] == side and radius_of(waves, count) < half, "the products do not match the frequencies")
-    require(out.shape[0] == 2 and 0 <= start <= out.shape[1] - channels * count, "the channels do not fit")
+def projected(maps, projection, bint centred, double energy):
+    cdef Array plain = read(maps, 3), mixing
+    cdef Py_ssize_t channels = plain.shape[0], cells = plain.shape[1] * plain.shape[2], kept = channels
+    require(plain.size > 0, "the map is empty")
+    mixing.data = NULL
+    if projection is not None:
+        mixing = read(projection, 2)
+        kept = mixing.shape[0]
+        require(mixing.shape[1] == channels, "the projection does not match the channels")
     cdef list memory = []
-    cdef int* places = ints(memory, count)
-    cdef float* signs = floats(memory, count)
-    with nogil:
-        for i in range(count):
-            signs[i] = 1 if waves[1, i] >= 0 else -1
-            places[i] = max(waves[1, i], -waves[1, i]) * side + waves[0, i]
-        for channel in range(channels):
-            i = start + channel * count
-            _combine(&products[channel, 0, 0], half, half * side, places, signs, &out[0, i], &out[1, i], count)
+    cdef float* means = floats(memory, channels)
+    cdef float* out
+    result = new((kept, plain.shape[1], plain.shape[2]), &out)
+    released = release(plain.size)
+    _project(plain.data, channels, cells, mixing.data, kept, centred, energy, means, out)
+    resume(released)
+    return result
+
+
+cdef vectorised _project(
+    In maps, Py_ssize_t channels, Py_ssize_t cells, In projection, Py_ssize_t kept, bint centred, double energy,
+    Out means, float* out,
+) nogil:
+    cdef Py_ssize_t c, i
+    cdef double scatter = 0
+    for c in range(channels):
+        means[c] = total_of(maps + c * cells, cells) / cells if centred else 0
+        scatter += scatter_of(maps + c * cells, means[c], cells)
+    cdef float gain = sqrt(energy / (scatter / (channels * cells) + 1e-6)), mean
+    if projection:
+        product(projection, channels, maps, cells, out, cells, kept, channels, cells)
+    for c in range(kept):
+        if projection:
+            mean = inner(projection + c * channels, means, channels)
+            for i in range(c * cells, (c + 1) * cells):
+                out[i] = (out[i] - mean) * gain
+        else:
+            for i in range(c * cells, (c + 1) * cells):
+                out[i] = (maps[i] - means[c]) * gain
+
+
+def transform(maps, basis, transposed, Rings rings not None, Py_ssize_t start, out):
+    cdef Array planes = read(maps, 3), down = read(basis, 2), across = read(transposed, 2), spectrum = write(out, 2)
+    cdef Py_ssize_t channels = planes.shape[0], cells = planes.shape[1], both = 2 * rings.radius + 2
+    cdef Py_ssize_t size = spectrum.shape[1], count = rings.count, pitch = padded(both), c
+    require(planes.shape[2] == down.shape[1] == across.shape[0] == cells, "the basis does not match the cells")
+    require(down.shape[0] == across.shape[1] == both, "the basis does not match the frequencies")
+    require(spectrum.shape[0] == 2 and 0 <= start <= size - channels * count, "the channels do not fit")
+    cdef list memory = []
+    cdef float* rows = floats(memory, cells * pitch + both * both)
+    cdef float* square = rows + cells * pitch
+    cdef float* real
+    released = release(planes.size)
+    for c in range(channels):
+        product(planes.data + c * cells * cells, cells, across.data, both, rows, pitch, cells, cells, both)
+        product(down.data, cells, rows, pitch, square, both, both, cells, both)
+        real = spectrum.data + start + c * count
+        _combine(square, both // 2, both * both // 2, rings.places, rings.signs, real, real + size, count)
+    resume(released)
 
 
 cdef inline void _combine(
-    In plane, Py_ssize_t sine_x, Py_ssize_t sine_y, const int* places, In signs, Out real, Out imaginary,
+    In square, Py_ssize_t sine_x, Py_ssize_t sine_y, const int* places, In signs, Out real, Out imaginary,
     Py_ssize_t count,
 ) nogil:
     cdef Py_ssize_t i
     cdef const float* cosines
     for i in range(count):
-        cosines = plane + places[i]
+        cosines = square + places[i]
         real[i] = cosines[0] - signs[i] * cosines[sine_y + sine_x]
         imaginary[i] = -cosines[sine_x] - signs[i] * cosines[sine_y]
 
 
-def shifted(const float[:, ::1] sample, const int64_t[::1] starts, const int64_t[:, ::1] waves, double x, double y):
-    cdef Py_ssize_t size = sample.shape[1], count = waves.shape[1]
-    require_spectrum(sample, size)
-    require(longest_channel(starts, size) <= count, "too few frequencies")
+def shifted(sample, starts, Rings rings not None, double x, double y):
+    cdef Channels channels = channels_of(starts, read(sample, 2).shape[1])
+    cdef const float* given = spectrum_of(sample, channels.size)
+    cdef Py_ssize_t count = rings.count, radius = rings.radius, i
+    require(channels.longest <= count, "too few frequencies")
     cdef list memory = []
-    cdef float* turn = floats(memory, phases_size(count, radius_of(waves, count)))
-    result = np.zeros((2, size), np.float32)
-    cdef float[:, ::1] out = result
-    with nogil:
-        phases(waves, x, y, turn)
-        _turn(sample, starts, turn, count, out)
-    return result
-
-
-cdef vectorised _turn(
-    const float[:, ::1] sample, const int64_t[::1] starts, const float* turn, Py_ssize_t count, float[:, ::1] out
-) nogil:
-    cdef Py_ssize_t c, a
-    for c in range(starts.shape[0] - 1):
-        a = starts[c]
-        multiply_add(&sample[0, a], &sample[1, a], turn, turn + count, &out[0, a], &out[1, a], starts[c + 1] - a)
-
-
-def score(const float[:, ::1] sample, const float[:, ::1] coefficients, const int64_t[::1] starts):
-    cdef Py_ssize_t size = sample.shape[1]
-    require_spectrum(sample, size)
-    require_spectrum(coefficients, size)
-    result = np.zeros((2, longest_channel(starts, size)), np.float32)
-    cdef float[:, ::1] out = result
-    with nogil:
-        _score(sample, coefficients, starts, out)
-    return result
-
-
-cdef vectorised _score(
-    const float[:, ::1] sample, const float[:, ::1] coefficients, const int64_t[::1] starts, float[:, ::1] out
-) nogil:
-    add_score(&sample[0, 0], &coefficients[0, 0], sample.shape[1], starts, &out[0, 0], out.shape[1])
-
-
-def correlate(const float[:, ::1] sample, const float[:, ::1] score, const int64_t[::1] starts):
-    cdef Py_ssize_t size = sample.shape[1]
-    require_spectrum(sample, size)
-    require_spectrum(score, longest_channel(starts, size))
-    result = np.zeros((2, size), np.float32)
-    cdef float[:, ::1] out = result
-    with nogil:
-        _correlate(sample, score, starts, out)
-    return result
-
-
-cdef vectorised _correlate(
-    const float[:, ::1] sample, const float[:, ::1] score, const int64_t[::1] starts, float[:, ::1] out
-) nogil:
-    add_correlation(&sample[0, 0], &out[0, 0], sample.shape[1], starts, &score[0, 0], score.shape[1])
-
-
-def whitened(spectrum, const float[:, ::1] gains):
-    cdef Py_ssize_t rows = gains.shape[0], columns = gains.shape[1]
-    require(spectrum.dtype == np.complex64 and spectrum.shape == (rows, columns), "each complex64 value needs a gain")
-    result = np.empty((rows, columns), np.complex64)
-    cdef const float[:, ::1] parts = spectrum.view(np.float32)
-    cdef float[:, ::1] out = result.view(np.float32)
-    with nogil:
-        _whiten(&parts[0, 0], &gains[0, 0], &out[0, 0], rows * columns)
-    return result
-
-
-cdef vectorised _whiten(In parts, In gains, Out out, Py_ssize_t count) nogil:
-    cdef float real, imaginary, factor
-    cdef Py_ssize_t i
+    cdef float* turn = floats(memory, 2 * count + 4 * (2 * radius + 1))
+    cdef float* along_x = turn + 2 * count + 2 * radius
+    cdef float* along_y = along_x + 2 * (2 * radius + 1)
+    cdef float p, q, r, s
+    _powers(x, radius, along_x)
+    _powers(y, radius, along_y)
     for i in range(count):
-        real, imaginary = parts[2 * i], parts[2 * i + 1]
-        factor = gains[i] / (sqrtf(real * real + imaginary * imaginary) + 1)
-        out[2 * i], out[2 * i + 1] = real * factor, imaginary * factor
-
-
-def cross_power(const float[:, ::1] a, const float[:, ::1] b):
-    require(a.shape[0] == b.shape[0] and a.shape[1] == b.shape[1], "the spectra differ in shape")
-    result = np.empty(a.shape[0] // 2, np.complex128)
-    cdef double[::1] out = result.view(np.float64)
-    with nogil:
-        _cross_power(a, b, out)
+        p, q = along_x[2 * rings.x[i]], along_x[2 * rings.x[i] + 1]
+        r, s = along_y[2 * rings.y[i]], along_y[2 * rings.y[i] + 1]
+        turn[i], turn[count + i] = p * r - q * s, p * s + q * r
+    cdef float* out
+    result = _zeros(channels.size, &out)
+    _turn(given, channels, turn, count, out)
     return result
 
 
-cdef vectorised _cross_power(const float[:, ::1] a, const float[:, ::1] b, double[::1] out) nogil:
-    cdef Py_ssize_t k, count = a.shape[0] // 2, length = a.shape[1]
-    for k in range(count):
-        out[2 * k] = inner(&a[k, 0], &b[k, 0], length) + inner(&a[count + k, 0], &b[count + k, 0], length)
-        out[2 * k + 1] = inner(&a[k, 0], &b[count + k, 0], length) - inner(&a[count + k, 0], &b[k, 0], length)
-
-
-def slid(const double[:, ::1] analysis, double offset):
-    result = np.zeros((analysis.shape[0], analysis.shape[1]))
-    cdef double[:, ::1] out = result
-    cdef Py_ssize_t step, k, below, last = analysis.shape[1] - 1
-    cdef double source
-    with nogil:
-        for step in range(last + 1):
-            source = clamp(step + offset, 0, last)
-            below = <Py_ssize_t>source
-            for k in range(analysis.shape[0]):
-                out[k, below] += (1 - (source - below)) * analysis[k, step]
-                out[k, min(below + 1, last)] += (source - below) * analysis[k, step]
+cdef object _zeros(Py_ssize_t size, float** out):
+    result = new((2, size), out)
+    memset(out[0], 0, 2 * size * sizeof(float))
     return result
+
+
+cdef inline void _powers(double turns, Py_ssize_t radius, float* middle) nogil:
+    """exp(2 pi i k turns) for k from -radius to radius, as pairs of floats around `middle`."""
+    cdef double step_real = cos(2 * M_PI * turns), step_imaginary = sin(2 * M_PI * turns), real = 1, imaginary = 0
+    cdef Py_ssize_t k
+    for k in range(radius + 1):
+        middle[-2 * k], middle[1 - 2 * k] = real, -imaginary
+        middle[2 * k], middle[1 + 2 * k] = real, imaginary
+        real, imaginary = real * step_real - imaginary * step_imaginary, real * step_imaginary + imaginary * step_real
+
+
+cdef vectorised _turn(const float* sample, Channels channels, const float* turn, Py_ssize_t count, float* out) nogil:
+    cdef Py_ssize_t c, a, size = channels.size
+    for c in range(channels.count):
+        a = channels.starts[c]
+        multiply_add(
+            sample + a, sample + size + a, turn, turn + count, out + a, out + size + a, channels.starts[c + 1] - a
+        )
+
+
+def score(sample, coefficients, starts):
+    cdef Channels channels = channels_of(starts, read(sample, 2).shape[1])
+    cdef float* out
+    result = _zeros(channels.longest, &out)
+    _score(spectrum_of(sample, channels.size), spectrum_of(coefficients, channels.size), channels, out)
+    return result
+
+
+cdef vectorised _score(const float* sample, const float* coefficients, Channels channels, float* out) nogil:
+    add_score(sample, coefficients, channels, out)
+
+
+def correlate(sample, score, starts):
+    cdef Channels channels = channels_of(starts, read(sample, 2).shape[1])
+    cdef float* out
+    result = _zeros(channels.size, &out)
+    _correlate(spectrum_of(sample, channels.size), spectrum_of(score, channels.longest), channels, out)
+    return result
+
+
+cdef vectorised _correlate(const float* sample, const float* score, Channels channels, float* out) nogil:
+    add_correlation(sample, score, channels, out)

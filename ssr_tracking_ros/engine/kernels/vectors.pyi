@@ -1,19 +1,23 @@
 import numpy as np
 
 def dot(a: np.ndarray, b: np.ndarray) -> float:
-    """Of two float32 arrays of any shape, read flat."""
+    """Of two arrays of any shape, read flat."""
 
-def row_dots(rows: np.ndarray, vector: np.ndarray) -> np.ndarray:
-    """`rows @ vector`, in float64."""
+def along(direction: np.ndarray, vector: np.ndarray) -> float:
+    """The vector's component along a direction of any length. It is 0 along zeros."""
 
-def mix_rows(weights: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """`weights @ rows`, for float64 weights and a few long rows. A row whose weight is 0 is not read."""
+def best_row(rows: np.ndarray, count: int, vector: np.ndarray) -> tuple[int, float]:
+    """Of the first `count` rows, the one whose product with the vector is greatest, and that product; or (-1, 0) if
+    none is positive."""
 
-def blended(held: np.ndarray, new: np.ndarray, rate: float) -> np.ndarray:
-    """`held + rate * (new - held)`."""
+def blended(held: np.ndarray, seen: np.ndarray, rate: float) -> np.ndarray:
+    """`held + rate * (seen - held)`."""
 
-def standardised(vector: np.ndarray) -> np.ndarray:
-    """Less its mean, and at unit length. A constant vector gives zeros."""
+def standardised(values: np.ndarray) -> np.ndarray:
+    """Flat, less their mean, and at unit length. Equal values give zeros."""
 
-def windowed(picture: np.ndarray, window: np.ndarray) -> np.ndarray:
-    """`(picture - picture.mean()) * window`."""
+def deviation(values: np.ndarray) -> float:
+    """`values.std()`."""
+
+def sum_of_ramps(cues: np.ndarray, ramps: np.ndarray) -> float:
+    """The sum of rise * clip((cues[index] - start) / span, 0, 1) over rows (index, start, span, rise). All float64."""

@@ -18,7 +18,7 @@ _SLACK_COST = 1.0
 _BIAS_SCALE = 10.0
 """The bias is the weight of a constant feature; a large one leaves it almost unpenalised."""
 _NEWTON_STEPS = 50
-_STATES = np.array(sorted(MdpState))
+_STATES = sorted(MdpState)
 
 
 def fit_svm(points: np.ndarray, positive: np.ndarray, costs: np.ndarray) -> np.ndarray:
@@ -50,11 +50,15 @@ class Policy:
         points = np.column_stack([samples / _SPREADS, np.full(len(samples), _BIAS_SCALE)])
         planes = np.array([fit_svm(points, labels == state, _SLACK_COST * weights) for state in _STATES])
         self._normals, self._biases = (planes[:, :-1] / _SPREADS).T, planes[:, -1] * _BIAS_SCALE
+        self._planes = list(zip(*self._normals.tolist(), self._biases.tolist()))
 
     def classify(self, features: np.ndarray) -> np.ndarray:
         """The `MdpState` value with the highest score for each row of features (Eq. 9, as an argmax)."""
-        states: np.ndarray = _STATES[(features @ self._normals + self._biases).argmax(-1)]
+        states: np.ndarray = np.array(_STATES)[(features @ self._normals + self._biases).argmax(-1)]
         return states
 
     def choose(self, features: Sequence[float]) -> MdpState:
-        return MdpState(int(self.classify(np.array(features))))
+        """As `classify`, for one row."""
+        peak, sharpness, evidence = map(float, features)
+        scores = [a * peak + b * sharpness + c * evidence + bias for a, b, c, bias in self._planes]
+        return _STATES[scores.index(max(scores))]

@@ -78,7 +78,7 @@ def _update_pays(filter: Filter, episode: Episode, detection: Detection, update_
     updated.remember(dataclasses.replace(detection, box=episode.boxes[0]))
     updated.learn_target()
     before = filter.detect(episode.frames[1], episode.boxes[0])
-    after = updated.locate(updated.rescore(before), np.zeros(1))
+    after = updated.locate(updated.rescore(before))
     closer = _error(before, episode.boxes[1]) - _error(after, episode.boxes[1])
     return closer > _PRECISION_GAIN or after.peak > (1 + update_gain) * before.peak
 

@@ -5,13 +5,11 @@ from __future__ import annotations
 import functools
 from collections.abc import Sequence
 
-import cv2
 import numpy as np
 
 from ..frame import ImageView
 from ..geometry import Box
-from ..kernels.colours import back_projection, best_rectangle, bhattacharyya, blend_histograms, weighted_histograms
-from ..kernels.vectors import dot
+from ..kernels.colours import Binned, best_rectangle, blend_histograms, compare_histograms, window_means
 
 _LEVELS, _GREY_LEVELS = 16, 32
 _SIDE = 40
@@ -31,8 +29,12 @@ def _masks() -> np.ndarray:
 
 def histograms(frame: ImageView, box: Box) -> np.ndarray:
     """(2, bins): the colours in the box, and those around it."""
-    patch = frame.patch(box.scaled(2), (_SIDE, _SIDE))
-    return weighted_histograms(patch, _LEVELS if frame.colour else _GREY_LEVELS, _masks())
+    return _binned(frame, box.scaled(2), _SIDE, _SIDE).histograms(_masks())
+
+
+def _binned(frame: ImageView, region: Box, rows: int, columns: int) -> Binned:
+    levels = _LEVELS if frame.colour else _GREY_LEVELS
+    return Binned(frame.source, region, frame.angle, frame.channels, rows, columns, levels)
 
 
 class ColourModel:
@@ -47,17 +49,17 @@ class ColourModel:
 
     def measure(self, seen: np.ndarray) -> tuple[float, float]:
         """How like the target's colours a box's are, and how much more so than its surroundings'."""
-        return bhattacharyya(self._histograms[0], seen[0]), dot(seen[0], self._odds) - dot(seen[1], self._odds)
+        return compare_histograms(self._histograms, self._odds, seen)
 
     def share_map(self, frame: ImageView, region: Box, size: Sequence[float], shape: tuple[int, ...]) -> np.ndarray:
         """For each point of a grid over `region`, how much of a box there has the target's colours."""
         rows, columns = shape
-        window = int(0.4 * size[0] * columns / region.width) * 2 + 1, int(0.4 * size[1] * rows / region.height) * 2 + 1
-        return cv2.blur(self._odds_map(frame, region, (rows, columns)), window)
+        wide, high = int(0.4 * size[0] * columns / region.width), int(0.4 * size[1] * rows / region.height)
+        return window_means(self._odds_map(frame, region, (rows, columns)), wide, high)
 
     def blob(self, frame: ImageView, box: Box) -> tuple[np.ndarray, float]:
         """The patch of the target's colours at the box: its edges, in sides of the box, and its contrast."""
         return best_rectangle(self._odds_map(frame, box.scaled(2), (_SIDE, _SIDE)), _BLOB_ODDS)
 
     def _odds_map(self, frame: ImageView, region: Box, shape: tuple[int, int]) -> np.ndarray:
-        return back_projection(frame.patch(region, shape), _LEVELS if frame.colour else _GREY_LEVELS, self._odds)
+        return _binned(frame, region, *shape).back_projection(self._odds)

@@ -10,8 +10,8 @@ import scipy.fft
 
 from ..features.cnn import Backbone
 from ..features.colour import colour_names
-from ..features.hog import hog
 from ..filters.factorisation import principal_components
+from ..kernels.gradients import hog
 from .grid import Grid
 
 PATCH_SIDE, FINE_CELL, DEEP_CELL = 192, 4, 16

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import itertools
 import os
 import time
@@ -17,7 +16,6 @@ import rclpy
 import typer
 from node_rig import Camera, Orbits, Program, Rig, is_tracking, paced, start_ros
 from std_msgs.msg import Header
-from tqdm import tqdm
 
 from ssr_tracking_ros.engine.geometry import overlap
 from ssr_tracking_ros.engine.presets import DEFAULT_PRESET
@@ -136,32 +134,6 @@ def overload(seconds: Seconds = 20, tracker: Preset = DEFAULT_PRESET, rate: floa
     print(f"sent {len(stamps)} frames at {sent_rate:.0f} Hz, {1 / run.answered:.1f} times as many as were answered")
     print(f"median latency by quarter: {quarters} ms; all TRACKING in {run.share_tracking(targets):.1%} of answers")
     print(f"the node counted {counts}")
-
-
-@app.command()
-def soak(frames: int = 20_000, inits: int = 500, rate: float = 60, tracker: Preset = DEFAULT_PRESET) -> None:
-    """Many frames, 5% of them damaged, and many inits: whether the node lives, and its memory."""
-    scene, random = Orbits(), np.random.default_rng(0)
-    damaged = [copy.deepcopy(scene.message(0)) for _ in range(3)]
-    damaged[0].data, damaged[1].encoding, damaged[2].step = damaged[0].data[:-1000], "h265", 7
-    memory, started, last_good = [], 0, (0, 0)
-    with Rig(next(_namespaces)) as rig:
-        node, camera = start(rig, scene, 1, tracker)
-        for number in paced(tqdm(range(frames), unit="frame", disable=None), rate):
-            if number and random.random() < 0.05:
-                camera.send(damaged[random.integers(len(damaged))])
-            else:
-                last_good = number, camera.send(scene.message(number))
-            if (number + 1) % (frames // inits) == 0:
-                started += rig.init(scene.box(last_good[0], started % 4), "2", last_good[1]).success
-                memory.append(megabytes(node))
-        tracking = is_tracking(rig.step(camera, scene.message(frames), targets=2), 2)
-        print(
-            f"{started} inits accepted; the node counted {rig.counts()}; both targets TRACKING at the end: {tracking}"
-        )
-    tenths = [float(np.median(part)) for part in np.array_split(memory, 10)]
-    print(f"RSS by tenth of the run: {', '.join(f'{value:.0f}' for value in tenths)} MB")
-    print(f"growth from the first tenth to the last: {tenths[-1] / tenths[0] - 1:+.1%}")
 
 
 @app.command()

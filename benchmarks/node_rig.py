@@ -99,9 +99,9 @@ def paced(items: Iterable[Any], rate: float) -> Iterator[Any]:
 
 
 @contextlib.contextmanager
-def spinning(node: Node) -> Iterator[Any]:
+def spinning(node: Node, destroy: bool = True) -> Iterator[Any]:
     """Run the node on a thread of its own, and destroy it afterwards."""
-    executor, done = SingleThreadedExecutor(), threading.Event()
+    executor, done = SingleThreadedExecutor(context=node.context), threading.Event()
     executor.add_node(node)
 
     def spin() -> None:
@@ -116,7 +116,8 @@ def spinning(node: Node) -> Iterator[Any]:
         done.set()
         thread.join()
         executor.shutdown()
-        node.destroy_node()
+        if destroy:
+            node.destroy_node()
 
 
 class Program:

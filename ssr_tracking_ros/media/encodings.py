@@ -108,11 +108,14 @@ class ImageDecoder:
 
 
 def decode_depth(message: Any, max_pixels: int = MAX_PIXELS) -> np.ndarray:
-    """Depth in metres as float32, with NaN where the camera measured nothing."""
+    """Millimetres as uint16 or metres as float32, which may share the message's memory. See `in_metres`."""
     if _is_compressed(message):
-        values = _unpacked_depth(message, max_pixels)
-    else:
-        values = _raw_pixels(message, _layout(message.encoding, _DEPTH_LAYOUTS, "depth"), max_pixels)
+        return _unpacked_depth(message, max_pixels)
+    return _raw_pixels(message, _layout(message.encoding, _DEPTH_LAYOUTS, "depth"), max_pixels)
+
+
+def in_metres(values: np.ndarray) -> np.ndarray:
+    """Values from `decode_depth` as floats, with NaN where the camera measured nothing."""
     metres = values * np.float32(0.001 if values.dtype == np.uint16 else 1)
     too_far = _SATURATED if values.dtype == np.uint16 else np.inf
     metres[~((values > 0) & (values < too_far))] = np.nan
@@ -178,7 +181,6 @@ def _decompressed(data: bytes, max_pixels: int) -> np.ndarray:
 
 
 def _unpacked_depth(message: Any, max_pixels: int) -> np.ndarray:
-    """Millimetres as uint16, or metres as float32."""
     if "rvl" in message.format:
         raise ImageError("compressedDepth in the rvl format is not read; set the publisher's format to png")
     data = bytes(message.data)

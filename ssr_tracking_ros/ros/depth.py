@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from ..engine.geometry import Box
+from ..media.encodings import in_metres
 
 _MARGIN = 8
 _STEPS = (np.arange(32 + 2 * _MARGIN) + 0.5 - _MARGIN) / 32 - 0.5
@@ -40,7 +41,7 @@ def masked_depth(depth: np.ndarray, mask: np.ndarray, corner: tuple[int, int], z
         ((places[every] + first + 0.5) * zoom).astype(int).clip(0, size - 1)
         for places, first, size in zip((rows, columns), corner[::-1], depth.shape)
     )
-    samples = depth[rows, columns]
+    samples = in_metres(depth[rows, columns])
     measured = np.sort(samples[(samples > _NEAREST) & (samples < _FARTHEST)])
     return float(measured[len(measured) // 2]) if len(measured) >= _MIN_MASK_SUPPORT * len(samples) else None
 
@@ -48,12 +49,12 @@ def masked_depth(depth: np.ndarray, mask: np.ndarray, corner: tuple[int, int], z
 def target_depth(depth: np.ndarray, box: Box) -> float | None:
     """The depth of the surface that fills the middle of the box and not its surroundings.
 
-    `depth` has NaN in its holes, and `box` is in its pixels. None unless that surface can be told
+    `depth` is from `decode_depth`, and `box` is in its pixels. None unless that surface can be told
     from what is behind the target and what is in front of it.
     """
     columns, rows = (np.floor(middle + side * _STEPS).astype(int) for middle, side in zip(box.centre, box.size))
     in_view = np.outer((rows >= 0) & (rows < depth.shape[0]), (columns >= 0) & (columns < depth.shape[1]))
-    samples = depth[np.ix_(rows.clip(0, depth.shape[0] - 1), columns.clip(0, depth.shape[1] - 1))]
+    samples = in_metres(depth[np.ix_(rows.clip(0, depth.shape[0] - 1), columns.clip(0, depth.shape[1] - 1))])
     measured = in_view & (samples > _NEAREST) & (samples < _FARTHEST)
     if not (measured & _IN_BOX).any():
         return None

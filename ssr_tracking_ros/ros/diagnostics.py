@@ -9,7 +9,6 @@ from collections import deque
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
-from rclpy.qos import ReliabilityPolicy
 from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Header
 
@@ -126,8 +125,6 @@ class Diagnostics:
         topic = choice.channel.topic
         lead = f"no images on {topic}" + ("" if quiet is None else f" for {quiet:.0f} s")
         offers = self._image.offers(choice.channel)
-        if choice.reliable and any(offer.reliability != ReliabilityPolicy.RELIABLE for offer in offers):
-            return f"{lead}: its publisher is best effort; set reliability to auto"
         if offers and choice.reliable:
             return f"{lead}, though it has a publisher; check the camera and the link, or unpause the bag"
         if offers:

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
-from rclpy.subscription import Subscription
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from .problems import Problems
+from .reader import Reader
 
 QUEUE_DEPTH = 5
 COMPRESSED_QUEUE_DEPTH = 30
@@ -41,7 +41,7 @@ def image_channels(topic: str, transport: str, suffix: str = "/compressed") -> l
 
 
 class Input:
-    """One input. Call `refresh` regularly, from the executor."""
+    """One input. Call `refresh` regularly, from the executor. `callback` runs on another thread."""
 
     def __init__(
         self, node: Node, name: str, callback: Callable[[Any], None], problems: Problems, depth: int | None = None
@@ -55,8 +55,8 @@ class Input:
         self.choice: Choice | None = None
         self.queue_bytes = 0
         """The memory that DDS may hold for the messages that wait."""
-        self._node, self._callback, self._depth = node, take, depth
-        self._subscription: Subscription | None = None
+        self._node, self._callback, self._depth, self._problems = node, take, depth, problems
+        self._reader: Reader | None = None
 
     def offers(self, channel: Channel) -> list[QoSProfile]:
         """The QoS of each publisher on the channel."""
@@ -72,6 +72,9 @@ class Input:
         channel, offers = next(((c, found) for c in channels if (found := self.offers(c))), (channels[0], []))
         all_reliable = all(offer.reliability == ReliabilityPolicy.RELIABLE for offer in offers)
         reliable = all_reliable if reliability == "auto" else reliability == "reliable"
+        if reliable and not all_reliable:
+            text = f"a publisher of {channel.topic} is best effort, and is not heard; set reliability to auto"
+            self._problems.report("reliability", text)
         # Some drivers publish their calibration only once. An old image, though, must not pass for a new one.
         durabilities = {offer.durability for offer in offers}
         latched = channel.type is CameraInfo and durabilities == {DurabilityPolicy.TRANSIENT_LOCAL}
@@ -84,14 +87,14 @@ class Input:
             reliability=ReliabilityPolicy.RELIABLE if reliable or latched else ReliabilityPolicy.BEST_EFFORT,
             durability=DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE,
         )
-        self._subscription = self._node.create_subscription(channel.type, channel.topic, self._callback, qos)
+        self._reader = Reader(self._node, channel.type, channel.topic, self._callback, qos, self._problems)
         self.choice = choice
 
     def _depth_for(self, message_type: type) -> int:
         return self._depth or (COMPRESSED_QUEUE_DEPTH if message_type is CompressedImage else QUEUE_DEPTH)
 
     def close(self) -> None:
-        if self._subscription is not None:
-            self._node.destroy_subscription(self._subscription)
-        self._subscription = self.choice = None
+        if self._reader:
+            self._reader.close()
+        self._reader = self.choice = None
         self.queue_bytes = 0

@@ -47,6 +47,7 @@ class Locator:
         """Of the image that was last located."""
         self._problems = problems
         self._clock = clock
+        self._model: tuple[object, CameraModel] | None = None  # with what it was made from
         self._changed = threading.Condition()  # guards what follows
         self._infos: dict[str, _Received] = {}  # by frame_id, oldest first
         self._depths: deque[_Received] = deque(maxlen=_MAX_DEPTHS)
@@ -101,7 +102,7 @@ class Locator:
             info = self._info_for(header, arrived)
             if info is None:
                 return locations
-            self.camera = camera = CameraModel(info, image_shape, settings.rectified, settings.own_stereo_frame)
+            self.camera = camera = self._model_for(info, image_shape, settings)
             locations = [Location(None if r.status == Status.LOST else camera.ray(r.box.centre)) for r in results]
             missing = "position"
             if self._depths and any(result.status == Status.TRACKING for result in results):
@@ -121,6 +122,15 @@ class Locator:
             if self._last_image is None or arrived != self._last_image[1]:
                 self._stamps_advance = stamp != 0 and (self._last_image is None or stamp != self._last_image[0])
                 self._last_image = stamp, arrived
+
+    def _model_for(self, info: Any, image_shape: Sequence[int], settings: NodeSettings) -> CameraModel:
+        """Drivers repeat their calibration with every image, and checking it costs more than using it."""
+        choices = tuple(image_shape), settings.rectified, settings.own_stereo_frame
+        lens = info.distortion_model, np.concatenate([info.k, info.p, info.r, info.d]).tobytes()
+        key = choices, lens, info.width, info.height, info.binning_x, info.binning_y, info.roi
+        if not self._model or self._model[0] != key:
+            self._model = key, CameraModel(info, *choices)
+        return self._model[1]
 
     def _info_for(self, header: Any, arrived: float) -> Any:
         with self._changed:

@@ -107,10 +107,7 @@ class TrackerNode(LifecycleNode):
     def stop_tracking(self) -> None:
         """Close the inputs, and report every target LOST."""
         worker, self._worker = self._worker, None
-        for each in (self._image, self._camera_info, self._depth):
-            each.close()
-        if self._detector:
-            self._detector.close()
+        self._close_inputs()
         with self._problems.guard("follow", "the goal could not be cancelled"):
             self._follow()
         if worker and self._pipeline:
@@ -120,10 +117,16 @@ class TrackerNode(LifecycleNode):
             self._outputs.flush()
 
     def destroy_node(self) -> None:
+        self._close_inputs()
         for view in self._outputs.views:
             view.close()
         self._world.close()
         super().destroy_node()
+
+    def _close_inputs(self) -> None:
+        for each in (self._image, self._camera_info, self._depth, self._detector):
+            if each:
+                each.close()
 
     def _repeat(self, period: float, job: Callable[[], None], name: str) -> None:
         guarded = self._problems.guard(name, f"{name} failed")(job)
@@ -148,10 +151,10 @@ class TrackerNode(LifecycleNode):
             self._pipeline.configure(configuration)
 
     def _on_image(self, message: Any) -> None:
-        if self._pipeline and self._worker:
+        if self._pipeline and (worker := self._worker):
             self._pipeline.add_frame(message, self._locator.bytes + self._image.queue_bytes + self._depth.queue_bytes)
-            self._worker.wake()
             self._diagnostics.record_arrival(message.header)
+            worker.wake()
 
     def _on_depth(self, message: Any) -> None:
         self._locator.add_depth(message, self.settings.current.node.buffer_megabytes * 10**6 // 4)

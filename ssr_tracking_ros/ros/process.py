@@ -15,7 +15,7 @@ from pathlib import Path
 from rclpy.context import Context
 from rclpy.node import Node
 
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
 
 def reuse_image_memory() -> None:
@@ -24,6 +24,7 @@ def reuse_image_memory() -> None:
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
         libc.mallopt(_M_TRIM_THRESHOLD, 512 << 20)
+        libc.mallopt(_M_ARENA_MAX, 1)  # or each thread keeps what it has freed for itself
 
 
 def log_arguments() -> list[str]:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from image_samples import BAYER_ENCODINGS, compressed, encoded, raw
 
-from ssr_tracking_ros.media.encodings import ImageDecoder, decode_depth
+from ssr_tracking_ros.media.encodings import ImageDecoder, decode_depth, in_metres
 
 if not np.__version__.startswith("1."):
     pytest.skip("cv_bridge crashes the process under NumPy 2", allow_module_level=True)
@@ -34,4 +34,4 @@ def test_compressed_is_bit_equal(suffix):
 @pytest.mark.parametrize(("dtype", "encoding", "unit"), [(">u2", "16UC1", 0.001), ("<f4", "32FC1", 1)])
 def test_depth_is_bit_equal_but_for_its_unit(dtype, encoding, unit):
     message = raw((NOISE[..., 0] * 7.0 + 1).astype(dtype), encoding)
-    np.testing.assert_array_equal(decode_depth(message), bridge.imgmsg_to_cv2(message) * np.float32(unit))
+    np.testing.assert_array_equal(in_metres(decode_depth(message)), bridge.imgmsg_to_cv2(message) * np.float32(unit))

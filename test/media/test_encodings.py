@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from image_samples import COLOUR_ENCODINGS, EXACT_ENCODINGS, compressed, encoded, raw
 
 from ssr_tracking_ros import ImageError
-from ssr_tracking_ros.media.encodings import ENCODINGS, ImageDecoder, decode_depth
+from ssr_tracking_ros.media.encodings import ENCODINGS, ImageDecoder, decode_depth, in_metres
 
 PATCHES = np.array([[(200, 40, 40), (40, 200, 40)], [(40, 40, 200), (128, 128, 128)]], np.uint8)
 PICTURE = PATCHES.repeat(24, 0).repeat(32, 1)
@@ -225,7 +225,7 @@ def packed_depth(values, format, a=0.0, b=0.0):
     ],
 )
 def test_depth_is_in_metres_with_nan_for_holes(message):
-    np.testing.assert_allclose(decode_depth(message), [[1.5, np.nan, np.nan, np.nan]], rtol=1e-6)
+    np.testing.assert_allclose(in_metres(decode_depth(message)), [[1.5, np.nan, np.nan, np.nan]], rtol=1e-6)
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from rosbags.highlevel import AnyReader
 
 from ssr_tracking_ros import Box
-from ssr_tracking_ros.media.encodings import decode_depth
+from ssr_tracking_ros.media.encodings import decode_depth, in_metres
 from ssr_tracking_ros.ros.depth import masked_depth, target_depth
 
 BOX = Box(60, 40, 80, 100)
@@ -92,7 +92,7 @@ def test_a_hole_that_fills_the_view_or_stands_in_a_doorway_is_unknown():
 def test_things_before_a_realsense_have_their_distance_until_they_are_blacked_out(shared):
     with AnyReader([shared / "data" / "bags" / "realsense_depth_color.bag"]) as reader:
         connection, _, data = next(reader.messages([c for c in reader.connections if "Depth_0/image/data" in c.topic]))
-        depth = decode_depth(reader.deserialize(data, connection.msgtype))
+        depth = in_metres(decode_depth(reader.deserialize(data, connection.msgtype)))
     things = {
         "backpack": Box(265, 245, 95, 115),
         "bag": Box(305, 155, 45, 90),

@@ -10,7 +10,7 @@ from rosbags.highlevel import AnyReader
 from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import CameraInfo, RegionOfInterest
 
-from ssr_tracking_ros.media.encodings import ImageDecoder, decode_depth
+from ssr_tracking_ros.media.encodings import ImageDecoder, decode_depth, in_metres
 from ssr_tracking_ros.ros.camera_model import CalibrationError, CameraModel, bearing
 
 K = [500.0, 0.0, 630.0, 0.0, 520.0, 350.0, 0.0, 0.0, 1.0]
@@ -129,7 +129,7 @@ def test_the_messages_of_real_cameras_are_understood(shared):
                 message = reader.deserialize(data, connection.msgtype)
                 kind = getattr(message, "encoding", None) or message.format
                 if kind.startswith(("16UC1", "32FC1")):
-                    assert 0.2 < np.nanmedian(decode_depth(message)) < 10, (bag.name, kind)
+                    assert 0.2 < np.nanmedian(in_metres(decode_depth(message))) < 10, (bag.name, kind)
                 else:
                     assert ImageDecoder().decode(message).std() > 5, (bag.name, kind)
                 seen.add(kind)

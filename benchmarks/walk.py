@@ -1,4 +1,4 @@
-"""A simulated hall, in which a base with a depth camera follows a walker, and a wooden board passes between them."""
+"""A simulated hall, in which a base with a depth camera follows a walker, and a board passes between them."""
 
 from __future__ import annotations
 
@@ -46,9 +46,12 @@ class Base:
 
 
 class Walk:
-    """The walker goes at 0.6 to 1 m/s on a winding path, with swinging limbs, and is not as tall as was said."""
+    """The walker goes at 0.6 to 1 m/s on a winding path, with swinging limbs, and is not as tall as was said.
 
-    def __init__(self, seed: int, hidden_seconds: float = 1.0) -> None:
+    The board is wooden, or else has a pattern like that of the walker's shirt.
+    """
+
+    def __init__(self, seed: int, hidden_seconds: float = 1.0, look_alike: bool = False) -> None:
         self._random = random = np.random.default_rng(seed)
         self._times = times = np.arange(0, 120, 0.005)
         phases, under_way = random.uniform(0, 2 * math.pi, 2), np.clip((times - STANDS) / 1.5, 0, 1)
@@ -62,7 +65,8 @@ class Walk:
         self._board_passes = HIDDEN_FROM + hidden_seconds / 2
         self._floor, self._wall = (texture(seed + n, 1024, 1024, grain, 70, 180) for n, grain in ((100, 24), (200, 12)))
         grain = cv2.resize(texture(seed + 300, 128, 16, 4, 110, 200)[..., 0], (128, 128))
-        self._board = np.uint8(np.dstack([0.45 * grain, 0.75 * grain, grain, np.full((128, 128), 255)]))
+        paint = texture(seed + 300, 128, 128, 10) if look_alike else grain[..., None] * (0.45, 0.75, 1)
+        self._board = np.uint8(np.dstack([paint, np.full((128, 128), 255)]))
         shirt, trousers = texture(seed + 400, 64, 200, 10), texture(seed + 500, 64, 200, 16, 20, 110)
         self._clothes = np.vstack([np.full((28, 64, 3), (40, 60, 90), np.uint8), shirt[:82], trousers[:90]])
 

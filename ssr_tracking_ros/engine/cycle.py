@@ -4,21 +4,19 @@ from __future__ import annotations
 
 import functools
 import os
+from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from concurrent.futures import ThreadPoolExecutor, wait
+from typing import Any
 
 import numpy as np
 
 from .association import assign
 from .frame import checked_image
-from .method import Proposal
 from .result import Result
-from .scene import STILL, Scene
+from .scene import STILL, CameraChange, Scene
 from .target import Target
 from .timing import checked_time
-
-T = TypeVar("T")
 
 
 def advance(targets: Sequence[Target], image: np.ndarray, timestamp: float | None = None) -> list[Result | Exception]:
@@ -30,36 +28,66 @@ def advance(targets: Sequence[Target], image: np.ndarray, timestamp: float | Non
     for target in targets:
         target.check_shape(pixels)
 
-    earlier = {target.scene for target in targets if target.scene}
-    scene = Scene(pixels) if earlier else None
-    changes = {previous: scene.since(previous) for previous in earlier if scene}
+    scene = None
+    changes: dict[Scene | None, CameraChange] = {None: STILL}
     for target in targets:
-        target.predict(pixels, scene, changes[target.scene] if target.scene else STILL, time)
+        if target.scene and target.scene not in changes:
+            scene = scene or Scene(pixels)
+            changes[target.scene] = scene.since(target.scene)
+    for target in targets:
+        target.predict(pixels, scene, changes[target.scene], time)
 
-    proposed = _for_each(lambda target: target.propose(pixels), targets)
-    proposals = {target: made for target, made in proposed.items() if isinstance(made, Proposal)}
-    zooms = [target.zoom(pixels) for target in proposals]
-    chosen = dict(zip(proposals, assign(list(proposals.values()), zooms)))
-    boxes = {target: one.box.zoomed(zoom) for (target, one), zoom in zip(chosen.items(), zooms) if one}
+    outcomes = _for_each(Target.propose, [(target, pixels) for target in targets])
+    rows, proposals, zooms = [], [], []
+    for row, outcome in enumerate(outcomes):
+        if not isinstance(outcome, Exception):
+            rows.append(row)
+            proposals.append(outcome)
+            zooms.append(targets[row].zoom(pixels))
+    chosen = assign(proposals, zooms)
+    boxes = [one.box.zoomed(zoom) for one, zoom in zip(chosen, zooms) if one]
 
-    def commit(target: Target) -> Result:
-        taken = [box for other, box in boxes.items() if other is not target]
-        return target.commit(pixels, proposals[target], chosen[target], taken)
+    commits, place = [], 0
+    for row, proposal, one in zip(rows, proposals, chosen):
+        taken = boxes[:place] + boxes[place + 1 :] if one else boxes
+        commits.append((targets[row], pixels, proposal, one, taken))
+        place += one is not None
+    for row, outcome in zip(rows, _for_each(Target.commit, commits)):
+        outcomes[row] = outcome
+    return outcomes
 
-    results = _for_each(commit, list(proposals))
-    return [made if isinstance(made, Exception) else results[target] for target, made in proposed.items()]
+
+def _for_each(job: Callable[..., Any], arguments: Sequence[tuple[Any, ...]]) -> list[Any]:
+    """What each call returned or raised. The calling thread works too, and alone if there is one call or one core."""
+    outcomes: list[Any] = [None] * len(arguments)
+    waiting = deque(enumerate(arguments))
+    helpers = min(len(arguments), _cores()) - 1 if len(arguments) > 1 else 0
+    if not helpers:
+        _work(job, waiting, outcomes)
+        return outcomes
+    helping = [_pool(os.getpid()).submit(_work, job, waiting, outcomes) for _ in range(helpers)]
+    try:
+        _work(job, waiting, outcomes)
+    finally:  # no thread may go on reading the caller's image
+        waiting.clear()
+        wait([future for future in helping if not future.cancel()])
+    return outcomes
 
 
-def _for_each(job: Callable[[Target], T], targets: Sequence[Target]) -> dict[Target, T | Exception]:
-    """On several cores; a single target stays on the calling thread."""
-
-    def attempt(target: Target) -> T | Exception:
+def _work(job: Callable[..., Any], waiting: deque[tuple[int, tuple[Any, ...]]], outcomes: list[Any]) -> None:
+    while waiting:
         try:
-            return job(target)
+            index, arguments = waiting.popleft()
+        except IndexError:  # another thread took the last
+            return
+        try:
+            outcomes[index] = job(*arguments)
         except Exception as error:
-            return error
+            outcomes[index] = error
 
-    return dict(zip(targets, map(attempt, targets) if len(targets) < 2 else _pool(os.getpid()).map(attempt, targets)))
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @functools.cache

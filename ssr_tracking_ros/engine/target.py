@@ -69,7 +69,8 @@ class Target:
         checked_time(timestamp)
 
     def check_shape(self, pixels: np.ndarray) -> None:
-        check_same_shape(self._shape, pixels.shape)
+        if pixels.shape[:2] != self._shape:
+            check_same_shape(self._shape, pixels.shape)
 
     def zoom(self, pixels: np.ndarray) -> float:
         """Pixels of this image for each pixel of the first, in which its method works."""
@@ -99,7 +100,8 @@ class Target:
 
     def commit(self, pixels: np.ndarray, proposal: Proposal, chosen: Candidate | None, taken: Sequence[Box]) -> Result:
         frame = self._view(pixels)
-        result = self._method.commit(frame, proposal, chosen, [box.zoomed(1 / frame.zoom) for box in taken])
+        taken = taken if frame.zoom == 1 else [box.zoomed(1 / frame.zoom) for box in taken]
+        result = self._method.commit(frame, proposal, chosen, taken)
         if self._clock.period and Status.LOST not in (self.result.status, result.status):
             x, y = (self._method.motion.image_velocity / self._clock.period).tolist()
             result = replace(result, velocity=(x, y))

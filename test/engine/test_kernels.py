@@ -20,11 +20,15 @@ from scipy import ndimage
 from worlds import texture
 
 from ssr_tracking_ros.engine import kernels
+from ssr_tracking_ros.engine.features.blocks import centred, colour_features, hog_features
 from ssr_tracking_ros.engine.filters.gram import RunningGram
 from ssr_tracking_ros.engine.filters.localisation import grid_offsets
+from ssr_tracking_ros.engine.filters.mixture import SampleMixture
+from ssr_tracking_ros.engine.filters.sampling import Sampler
+from ssr_tracking_ros.engine.filters.settings import FilterSettings
 from ssr_tracking_ros.engine.filters.spectra import Layout, rings
 from ssr_tracking_ros.engine.filters.weights import Penalty, weight_map
-from ssr_tracking_ros.engine.frame import NO_GAIN
+from ssr_tracking_ros.engine.frame import NO_GAIN, ImageView
 from ssr_tracking_ros.engine.geometry import Box, distance, overlap
 from ssr_tracking_ros.engine.kernels import (
     arrays,
@@ -35,6 +39,7 @@ from ssr_tracking_ros.engine.kernels import (
     mixtures,
     peaks,
     registration,
+    sampling,
     scales,
     solver,
     spectra,
@@ -77,6 +82,7 @@ def test_vectors(length):
     close(vectors.best_row(rows, 9, vector), (products.argmax(), products.max()))
     assert vectors.best_row(rows, 0, vector) == vectors.best_row(-vector[None], 1, vector) == (-1, 0)
     close(vectors.blended(rows[0], vector, 0.2), 0.8 * rows[0] + 0.2 * vector)
+    close(vectors.plus_scaled(rows[0], vector, 3), rows[0] + 3 * vector)
     close(vectors.standardised(vector + 5), centred / (np.linalg.norm(centred) + 1e-3))
     close(vectors.deviation(rows + 5), rows.std())
 
@@ -220,7 +226,7 @@ def test_cosine_and_sine_products_combine_to_a_fourier_transform():
     maps, out = noise(3, 13, 13), np.zeros((2, LAYOUT.size), np.float32)
     angles = 2 * np.pi * np.outer(np.arange(7), np.arange(13)) / 13
     basis = np.vstack([np.cos(angles), np.sin(angles)]).astype(np.float32)
-    spectra.transform(maps, basis, basis.T.copy(), LAYOUT.rings, STARTS[2], out)
+    sampling.transform(maps, (basis, basis.T.copy(), LAYOUT.rings), STARTS[2], out)
     close(channels_of(out)[2:], np.fft.fft2(maps)[:, WAVES[1], WAVES[0]])
     assert not out[:, : STARTS[2]].any()
 
@@ -230,8 +236,8 @@ def test_projection(centred):
     maps, projection = noise(5, 7, 7) + 3, noise(2, 5)
     plain = maps - centred * maps.mean((1, 2), keepdims=True)
     plain *= np.sqrt(1.5 / (plain**2).mean())
-    close(spectra.projected(maps, None, centred, 1.5), plain)
-    close(spectra.projected(maps, projection, centred, 1.5), np.tensordot(projection, plain, 1))
+    close(sampling.projected(maps, None, centred, 1.5), plain)
+    close(sampling.projected(maps, projection, centred, 1.5), np.tensordot(projection, plain, 1))
 
 
 def test_a_response_is_its_fourier_series():
@@ -247,7 +253,14 @@ def test_a_response_is_its_fourier_series():
     x, y, peak = response.peak()
     assert peak == pytest.approx(series(x, y)) and peak > values.max() - 1e-4
     bias[3, 8] = 1000
-    assert response.peak(bias) == response.climb(offsets[8], offsets[3])
+    assert response.peak(bias) == response.peak(3 * 13 + 8) == response.climb(offsets[8], offsets[3])
+
+
+@given(st.floats(-4, 4))
+def test_a_turned_map_is_scipy_s(angle):
+    values = noise(13, 13)
+    expected = ndimage.rotate(values, np.degrees(angle), reshape=False, order=1, mode="grid-constant")
+    close(peaks.turned(values, angle), expected)
 
 
 def test_local_maxima():
@@ -261,15 +274,18 @@ def test_local_maxima():
 def test_the_scale_filter_s_pyramid(offset):
     image, box = Pixels(pixels(60, 83, 3), NO_GAIN, 1), Box(20, 15, 30, 22)
     steps, analysis, synthesis = 1 + 0.1 * noise(9, 3).astype(float), noise(6, 9), noise(6, 33)
+    analysis[:, ::8] = 0
     pyramid = scales.Pyramid(steps, analysis, synthesis, 12, 20)
     template, energy = noise(*pyramid.blank()[0].shape), noise(3) ** 2
-    features, point, peak = pyramid.fit(image, box, 0.2, template, energy, 0.5)
+    features, point = pyramid.fit(image, box, 0.2, template, energy, 0.5)
     patches = [image.patch(Box.around(box.centre, step[:2] * box.size), 0.2 + step[2], 1, 12, 20) for step in steps]
-    close(features, [gradients.hog(patch, 4).ravel() for patch in patches])
+    expected = np.array([gradients.hog(patch, 4).ravel() for patch in patches])
+    expected[0 if point > 0 else -1] = 0
+    close(features, expected)
     spectrum = analysis @ features
     products = ((template[:3] - 1j * template[3:]) * (spectrum[:3] + 1j * spectrum[3:])).sum(1) / (energy + 0.5)
     response = np.append(products.real, products.imag) @ synthesis
-    close((point, peak), (response.argmax(), response.max()))
+    assert point == response.argmax() - 16 != 0
     spectrum = analysis @ np.transpose([np.interp(np.arange(9) + offset, range(9), column) for column in features.T])
     learned = pyramid.learn(features, offset, template, energy, 0.25)
     close(learned[0], 0.75 * template + 0.25 * spectrum)
@@ -280,11 +296,10 @@ def test_both_memories_apply_the_weighted_products_of_their_samples():
     samples, vector, weights = noise(3, 2, LAYOUT.size), noise(2, LAYOUT.size), np.array([0.7, 0, 0.3])
     xs, label = [channels_of(sample) for sample in samples], LAYOUT.label(0.1)
     expected = sum(weight * x.conj() * (x * channels_of(vector)).sum(0) for weight, x in zip(weights, xs))
-    close(channels_of(mixtures.SampleTerm(samples, weights, STARTS, label)(vector)), expected)
-    gram = RunningGram(LAYOUT)
-    for sample, rate in zip(samples, (1, 0, 0.3)):
-        gram.add(sample, rate)
-    close(channels_of(gram.equations(label)[0](vector)), expected)
+    for memory in (SampleMixture(LAYOUT), RunningGram(LAYOUT)):
+        for sample, rate in zip(samples, (1, 0, 0.3)):
+            memory.add(sample, rate)
+        close(channels_of(memory.equations(label)[0](vector)), expected, 1e-4)
 
 
 def test_conjugate_gradient_ends_in_as_many_steps_as_unknowns_and_carries_on_with_momentum():
@@ -305,11 +320,22 @@ def test_the_preconditioner_s_energies():
 
 
 def test_a_mixture_s_products_follow_its_merges():
-    samples, weights, gram = np.zeros((5, 2, 33), np.float32), np.zeros(5), np.zeros((5, 5))
+    samples, (units, weights), gram = np.zeros((5, 2, 33), np.int16), np.zeros((2, 5)), np.zeros((5, 5))
     for seed in range(9):
-        mixtures.insert(samples, weights, gram, noise(2, 33, seed=seed), 0.1 if seed else 1)
-    held = samples[weights > 0].reshape(4, -1)
-    close(gram[weights > 0][:, weights > 0], held @ held.T)
+        mixtures.insert(samples, units, weights, gram, noise(2, 33, seed=seed), 0.1 if seed else 1)
+    held = (samples.reshape(5, -1) * units[:, None])[weights > 0]
+    close(gram[weights > 0][:, weights > 0], held @ held.T, 1e-4)
+
+
+@pytest.mark.parametrize("colour", [False, True])
+def test_a_sample_in_one_call_is_that_of_its_stages(colour):
+    frame, box = ImageView(texture(3, (90, 120)), (90, 120), colour).turned(0.3), Box(40, 30, 25, 20)
+    sampler = Sampler(frame, box, centred(hog_features(6, kept=10)) + colour_features(4, energy=2), FilterSettings())
+    region = sampler.region(box.moved((3, 2)))
+    (maps, spectrum), expected = sampler.sample(frame, region, 0.3), sampler.maps(sampler.patch(frame, region))
+    for found, wanted in zip(maps, expected, strict=True):
+        close(found, wanted)
+    close(spectrum, sampler.layout.transform(expected, 0.3))
 
 
 def test_the_penalty_multiplies_by_the_squared_weight_map():
@@ -439,9 +465,10 @@ PYRAMID = scales.Pyramid(np.ones((9, 3)), noise(6, 9), noise(6, 33), 8, 8)
         (colours.blend_histograms, (noise(2, 32), noise(2, 4096), 0.1)),
         (colours.compare_histograms, (noise(2, 32), noise(32), noise(2, 4096))),
         (colours.best_rectangle, (noise(40, 30), 0.4)),
-        (spectra.projected, (noise(3, 4, 4), noise(2, 4), True, 1)),
-        (spectra.transform, (noise(3, 13, 13), noise(14, 13), noise(13, 14), rings(6), STARTS[3], SPECTRUM)),
-        (spectra.transform, (noise(1, 15, 15), noise(16, 15), noise(15, 16), rings(6), 0, SPECTRUM)),
+        (sampling.projected, (noise(3, 4, 4), noise(2, 4), True, 1)),
+        (sampling.transform, (noise(3, 13, 13), (noise(14, 13), noise(13, 14), rings(6)), STARTS[3], SPECTRUM)),
+        (sampling.transform, (noise(1, 15, 15), (noise(16, 15), noise(15, 16), rings(6)), 0, SPECTRUM)),
+        (sampling.sample, (IMAGE, (0, 0, 9, 9), 0, 3, 24, [], [], 9)),
         (spectra.shifted, (SPECTRUM, STARTS, rings(4), 0, 0)),
         (spectra.score, (SPECTRUM, SCORE, STARTS)),
         (spectra.score, (SPECTRUM, SPECTRUM, STARTS + 1)),
@@ -451,8 +478,8 @@ PYRAMID = scales.Pyramid(np.ones((9, 3)), noise(6, 9), noise(6, 33), 8, 8)
         (RESPONSE.peak, (noise(12, 12),)),
         (PYRAMID.fit, (IMAGE, (0, 0, 9, 9), 0, noise(6, 9), noise(3), 1)),
         (PYRAMID.learn, (noise(9, 9), 0, *PYRAMID.blank(), 1)),
-        (mixtures.insert, (noise(3, 2, 8), np.zeros(3), np.zeros((3, 3)), noise(2, 9), 0.1)),
-        (mixtures.SampleTerm, (noise(3, 2, LAYOUT.size), np.zeros(4), STARTS, SCORE)),
+        (mixtures.insert, (np.zeros((3, 2, 8), np.int16), *np.zeros((2, 3)), np.zeros((3, 3)), noise(2, 9), 0.1)),
+        (mixtures.SampleTerm, (np.zeros((3, 2, LAYOUT.size), np.int16), *np.zeros((2, 4)), STARTS, SCORE)),
         (equations.GramTerm, (GRAM.products, 2 * GRAM.pairs, STARTS)),
         (equations.PenaltyTerm, ([(STARTS, STARTS, STARTS)], noise(len(STARTS)), 1, LAYOUT.size)),
         (equations.gauss_seidel, (DATA, PENALTY, SCORE, SPECTRUM, 1)),

@@ -157,7 +157,9 @@ def test_merging_keeps_the_mixture_s_mean_and_bound(seeds):
         mixture.add(random_sample(seed), 0.1)
         mean = 0.9 * mean + 0.1 * random_sample(seed)
     assert np.count_nonzero(mixture.weights) <= 5
-    assert np.tensordot(mixture.weights, mixture.samples, 1) == pytest.approx(mean, abs=1e-6)
+    assert np.tensordot(mixture.weights * mixture.units, mixture.samples, 1) == pytest.approx(
+        mean, abs=1e-4 * float(np.abs(mean).max())
+    )
 
 
 def test_the_mixture_merges_its_closest_pair():

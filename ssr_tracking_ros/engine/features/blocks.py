@@ -9,7 +9,10 @@ import numpy as np
 
 from ..kernels.gradients import hog
 from .cnn import Backbone
-from .colour import colour_names, intensities
+from .colour import colour_names, intensities, name_table
+
+Table = Callable[[int], tuple[np.ndarray, int]]
+"""As `name_table`."""
 
 LEVELLING_FLOOR = 0.5
 """Of a map's mean square. Cells stronger than this are damped; raising the weaker ones would raise their noise."""
@@ -38,26 +41,29 @@ class Features:
     blocks: tuple[Block, ...]
     extract: Callable[[np.ndarray], list[np.ndarray]]
     """From a patch to a map for each block."""
+    tables: tuple[Table | None, ...] = ()
+    """Where `extract` only gives HOG (None) and colour tables' rows, each block's. One kernel then does it all."""
 
     def __add__(self, other: Features) -> Features:
-        return Features(self.blocks + other.blocks, lambda patch: self.extract(patch) + other.extract(patch))
+        tables = self.tables + other.tables if self.tables and other.tables else ()
+        return Features(self.blocks + other.blocks, lambda patch: self.extract(patch) + other.extract(patch), tables)
 
 
-def _single(extract: Callable[[np.ndarray, int], np.ndarray], block: Block) -> Features:
-    return Features((block,), lambda patch: [extract(patch, block.cell)])
+def _single(extract: Callable[[np.ndarray, int], np.ndarray], block: Block, *tables: Table | None) -> Features:
+    return Features((block,), lambda patch: [extract(patch, block.cell)], tables)
 
 
 def hog_features(cell: int, kept: int | None = None) -> Features:
-    return _single(hog, Block(cell, kept))
+    return _single(hog, Block(cell, kept), None)
 
 
 def colour_features(cell: int, kept: int | None = None, energy: float = 1.0) -> Features:
-    return _single(colour_names, Block(cell, kept, energy=energy))
+    return _single(colour_names, Block(cell, kept, energy=energy), name_table)
 
 
 def centred(features: Features) -> Features:
     """Each channel less its mean over the patch, which says nothing of position and would take most of the energy."""
-    return Features(tuple(replace(block, centred=True) for block in features.blocks), features.extract)
+    return replace(features, blocks=tuple(replace(block, centred=True) for block in features.blocks))
 
 
 def pixel_features(cell: int) -> Features:

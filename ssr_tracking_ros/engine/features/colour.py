@@ -63,9 +63,14 @@ def intensity_table() -> np.ndarray:
     return _zero_sum(np.where(distance < 0.5, 0.75 - distance**2, np.maximum(1.5 - distance, 0) ** 2 / 2))
 
 
+def name_table(channels: int) -> tuple[np.ndarray, int]:
+    """For a patch of so many channels; and the levels of each."""
+    return (colour_table(), _LEVELS) if channels == 3 else (intensity_table(), 256)
+
+
 def colour_names(patch: np.ndarray, cell: int) -> np.ndarray:
     """10 channels for a BGR patch, 5 for a grey one. `cell` is even."""
-    table, levels = (colour_table(), _LEVELS) if len(patch) == 3 else (intensity_table(), 256)
+    table, levels = name_table(len(patch))
     return pooled_rows(patch, table, levels, cell)
 
 

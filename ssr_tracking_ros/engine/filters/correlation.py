@@ -7,7 +7,6 @@ import dataclasses
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
@@ -15,7 +14,6 @@ from ..features.blocks import Features, colour_features, hog_features
 from ..features.variants import variants
 from ..frame import ImageView
 from ..geometry import Box, bounded_size, rotated
-from ..kernels.mixtures import SampleTerm
 from ..kernels.peaks import Response
 from ..kernels.solver import conjugate_gradient
 from ..kernels.vectors import dot
@@ -68,7 +66,8 @@ class Design:
     evidence model is fitted."""
 
 
-class Sample(NamedTuple):
+@dataclass(slots=True)
+class Sample:
     """One region of one frame."""
 
     region: Box
@@ -109,9 +108,9 @@ class CorrelationFilter:
     def sweep(self, frame: ImageView, box: Box) -> Detection:
         return _best_place(self._sample(frame, box, SWEEP_TAPER), box)
 
-    def locate(self, detection: Detection, bias: np.ndarray | None = None) -> Detection:
+    def locate(self, detection: Detection, bias: np.ndarray | int | None = None) -> Detection:
         sample: Sample = detection.sample
-        x, y, peak = sample.response.peak(None if bias is None else np.ascontiguousarray(bias, np.float32))
+        x, y, peak = sample.response.peak(bias)
         return Detection(_box_at(sample, detection.box, x, y), peak, detection.response, sample, sample.angle)
 
     def measure(self, detection: Detection) -> tuple[float, ...]:
@@ -128,8 +127,10 @@ class CorrelationFilter:
         if self._sizer is None:
             return detection
         changes, sizes = self._sizer.fit(frame, detection.box)
-        box, sample = bounded_size(detection.box, math.exp(changes[0]), frame.shape), detection.sample
-        return Detection(box, detection.peak, detection.response, sample._replace(sizes=sizes), detection.angle)
+        box = bounded_size(detection.box, math.exp(changes[0]), frame.shape)
+        sample = detection.sample.scored(detection.sample.response)
+        sample.sizes = sizes
+        return Detection(box, detection.peak, detection.response, sample, detection.angle)
 
     def remember(self, detection: Detection) -> None:
         sample: Sample = detection.sample
@@ -139,7 +140,7 @@ class CorrelationFilter:
 
     def correct(self, frame: ImageView, box: Box) -> Detection:
         own = self.resize(frame, self.detect(frame, box))
-        given, rate = dataclasses.replace(own, box=box), min(_CORRECTION * (1 - own.box.overlap(box)) ** 2, 0.8)
+        given, rate = own.at(box), min(_CORRECTION * (1 - own.box.overlap(box)) ** 2, 0.8)
         self._model.add(given.sample.spectrum, max(rate, self._settings.learning_rate))
         self._model.solve(self._settings.solver_iterations + round(rate * _FACTORING_STEPS))
         if self._sizer and abs(own.box.width / box.width - 1) > _RESIZED:
@@ -158,8 +159,10 @@ class CorrelationFilter:
             for plain in previous.sample.maps
         ]
         sample = layout.shifted(layout.transform(maps), _offset(previous))
+        memory = SampleMixture(layout, 1)
+        memory.add(sample, 1.0)
         coefficients, _ = conjugate_gradient(
-            SampleTerm(sample[None], np.ones(1), layout.starts, self._model.label),
+            memory.equations(self._model.label)[0],
             penalty.term,
             None,
             (sample * sample).sum(0) + penalty.diagonal,
@@ -200,8 +203,7 @@ class CorrelationFilter:
 
     def _sample(self, frame: ImageView, box: Box, taper: float = 1.0) -> Sample:
         region = self._sampler.region(box)
-        maps = self._sampler.maps(self._sampler.patch(frame, region))
-        spectrum = self._layout.transform(maps, taper)
+        maps, spectrum = self._sampler.sample(frame, region, taper)
         return Sample(region, frame.angle, maps, spectrum, self._respond(spectrum, self._model.coefficients))
 
     def _respond(self, spectrum: np.ndarray, coefficients: np.ndarray) -> Response:

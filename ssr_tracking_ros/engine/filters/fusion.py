@@ -56,7 +56,7 @@ class FusedFilter:
         fast = self._fast.sweep(frame, box)
         return dataclasses.replace(fast, sample=Pair(fast, None))
 
-    def locate(self, detection: Detection, bias: np.ndarray | None = None) -> Detection:
+    def locate(self, detection: Detection, bias: np.ndarray | int | None = None) -> Detection:
         pair = detection.sample
         if pair.deep:
             return self._fuse(pair, bias)
@@ -104,13 +104,13 @@ class FusedFilter:
     def follow_context(self, previous: Detection, current: Detection) -> Detection:
         return self._fast.follow_context(_parts(previous)[0], _parts(current)[0])
 
-    def _fuse(self, pair: Pair, bias: np.ndarray | None) -> Detection:
+    def _fuse(self, pair: Pair, bias: np.ndarray | int | None) -> Detection:
         assert pair.deep
         both = self._fast.plus(pair.fast, pair.deep, _DEEP_WEIGHT)
         return self._verdict(pair.fast, pair.deep, self._fast.locate(both, bias).box)
 
     def _verdict(self, fast: Detection, deep: Detection, box: Box) -> Detection:
-        peak = self._fast.value_at(dataclasses.replace(fast, box=box))
+        peak = self._fast.value_at(fast.at(box))
         return Detection(box, peak, fast.response, Pair(fast, deep), fast.angle)
 
     def _deep_measures(self, deep: Detection) -> tuple[float, ...]:
@@ -120,4 +120,4 @@ class FusedFilter:
 def _parts(detection: Detection) -> tuple[Detection, Detection | None]:
     """Each filter's own detection, moved to the fused box."""
     pair, box = detection.sample, detection.box
-    return dataclasses.replace(pair.fast, box=box), pair.deep and dataclasses.replace(pair.deep, box=box)
+    return pair.fast.at(box), pair.deep and pair.deep.at(box)

@@ -25,6 +25,9 @@ class Detection:
     angle: float
     """Of the view that it was found in. The box and the response are turned by this about their centres."""
 
+    def at(self, box: Box) -> Detection:
+        return Detection(box, self.peak, self.response, self.sample, self.angle)
+
 
 class Filter(Protocol):
     def detect(self, frame: ImageView, box: Box) -> Detection:
@@ -33,8 +36,8 @@ class Filter(Protocol):
     def sweep(self, frame: ImageView, box: Box) -> Detection:
         """As `detect`, but without favouring the region's centre."""
 
-    def locate(self, detection: Detection, bias: np.ndarray | None = None) -> Detection:
-        """The peak that is highest once `bias`, shaped like the response, is added."""
+    def locate(self, detection: Detection, bias: np.ndarray | int | None = None) -> Detection:
+        """The peak that is highest once `bias`, shaped like the response, is added; or that at its flat index."""
 
     def measure(self, detection: Detection) -> tuple[float, ...]:
         """The logarithms of the peak and of its APCE over a perfect response's; a pair for each response."""

@@ -9,10 +9,11 @@ import numpy as np
 from ..features.blocks import Features
 from ..frame import ImageView
 from ..geometry import Box
-from ..kernels.spectra import projected
+from ..kernels.peaks import Rings
+from ..kernels.sampling import projected, sample
 from .factorisation import principal_components
 from .settings import FilterSettings
-from .spectra import Layout
+from .spectra import Layout, analysis
 
 _LEAST_REACH = 1.3
 """The search region is at least this many times the box's longer side."""
@@ -41,6 +42,23 @@ class Sampler:
         raw = Layout([(len(plain), plain.shape[-1]) for plain in maps], leads)
         self.first = raw.blocks(raw.transform(maps))
         """The first frame's spectrum before projection: (2, channels, frequencies) for each block."""
+        self._tables = [table(frame.channels) if table else (None, 0) for table in features.tables]
+        self._bases: dict[float, list[tuple[np.ndarray, np.ndarray, Rings]]] = {}
+
+    def sample(self, frame: ImageView, region: Box, taper: float) -> tuple[list[np.ndarray], np.ndarray]:
+        """The region's `maps`, and their spectrum."""
+        layout = self.layout
+        if not self._tables:
+            maps = self.maps(self.patch(frame, region))
+            return maps, layout.transform(maps, taper)
+        if taper not in self._bases:
+            self._bases[taper] = [analysis(cells, lead, taper) for cells, lead in zip(layout.cells, layout.leads)]
+        blocks = [
+            (block.cell, table, levels, projection if block.kept else None, block.centred, block.energy)
+            for block, (table, levels), projection in zip(self.features.blocks, self._tables, self.projections)
+        ]
+        bases = self._bases[taper]
+        return sample(frame.source, region, frame.angle, frame.channels, self.side, blocks, bases, layout.size)
 
     def region(self, box: Box) -> Box:
         return Box.around(box.centre, (box.width / self.target_share[0], box.height / self.target_share[1]))

@@ -51,8 +51,8 @@ class ScaleFilter:
 
     def fit(self, frame: ImageView, box: Box) -> tuple[tuple[float, float, float], tuple[np.ndarray, float]]:
         """The changes of the box's log width, log height and angle, and a sample for `learn`."""
-        features, point, peak = self._pyramid.fit(frame.source, box, frame.angle, self._template, self._energy, _RIDGE)
-        offset = point / _FINE - self._axis.samples // 2 if peak > 1e-6 else 0.0
+        features, point = self._pyramid.fit(frame.source, box, frame.angle, self._template, self._energy, _RIDGE)
+        offset = point / _FINE
         wider, higher, turn = self._axis.step
         return (wider * offset, higher * offset, turn * offset), (features, offset)
 

@@ -19,6 +19,7 @@ import numpy as np
 
 from ..kernels import spectra as kernels
 from ..kernels.peaks import Rings
+from ..kernels.sampling import transform
 
 SWEEP_TAPER = 0.3
 """The window for a search that should not favour the centre."""
@@ -97,7 +98,7 @@ class Layout:
         """The spectrum of windowed feature maps. A `taper` of 1 is a Hann window; less leaves a flat top."""
         out = np.empty((2, self.size), np.float32)
         for features, cells, lead, first in zip(maps, self.cells, self.leads, self._firsts, strict=True):
-            kernels.transform(features, *analysis(cells, lead, taper), first, out)
+            transform(features, analysis(cells, lead, taper), first, out)
         return out
 
     def shifted(self, sample: np.ndarray, offset: Sequence[float]) -> np.ndarray:

@@ -5,7 +5,7 @@ import numpy as np
 from libc.string cimport memset
 
 from .arrays cimport Array, floats, ints, new, read, release, resume, zeros
-from .loops cimport In, Indices, Out, Quad, level_of, mirrored, require, sqrtf, total_of, vectorised
+from .loops cimport In, Indices, Out, Quad, level_of, mirrored, prefetch, require, sqrtf, total_of, vectorised
 from .resampling cimport Patch, Pixels, plan_patch, region_of
 
 
@@ -15,49 +15,66 @@ cdef Py_ssize_t _bin_count(Py_ssize_t channels, int levels) except -1:
 
 
 def pooled_rows(patch, table, int levels, Py_ssize_t cell):
-    cdef Array pixels = read(patch, 3), rows = read(table, 2)
-    require(rows.shape[0] == _bin_count(pixels.shape[0], levels), "the table needs a row for each colour")
-    require(rows.shape[1] >= 4, "the table needs at least four columns")
-    require(cell > 0 and cell % 2 == 0, "a cell's side must be even")
-    cdef Py_ssize_t high = pixels.shape[1] // cell, wide = pixels.shape[2] // cell
-    cdef float* out
-    result = new((rows.shape[1], high, wide), &out)
+    cdef Array pixels = read(patch, 3)
     cdef list memory = []
-    cdef int* bins = ints(memory, high * wide * cell * cell // 4)
+    cdef Pooling work = plan_pooling(memory, pixels.shape[0], pixels.shape[1], pixels.shape[2], table, levels, cell)
+    cdef float* out
+    result = new((work.table.shape[1], work.high, work.wide), &out)
     released = release(pixels.size)
-    _pool(pixels, rows, levels, cell // 2, high, wide, bins, out)
+    pool(work, pixels.data, out)
     resume(released)
     return result
 
 
-cdef vectorised _pool(
-    Array pixels, Array table, int levels, Py_ssize_t half, Py_ssize_t high, Py_ssize_t wide, int* bins, float* out
-) nogil:
-    """All the bins come first, so that many look-ups can wait for memory at once."""
-    cdef Py_ssize_t blocks = wide * half, y, columns = pixels.shape[2], plane = pixels.shape[1] * columns
-    for y in range(high * half):
-        if pixels.shape[0] == 3:  # with a constant, the compiler unrolls a loop
-            _block_bins(pixels.data + 2 * y * columns, 3, plane, columns, levels, bins + y * blocks, blocks)
+cdef Pooling plan_pooling(
+    list memory, Py_ssize_t channels, Py_ssize_t rows, Py_ssize_t columns, object table, int levels, Py_ssize_t cell
+) except *:
+    cdef Array entries = read(table, 2)
+    require(entries.shape[0] == _bin_count(channels, levels), "the table needs a row for each colour")
+    require(entries.shape[1] >= 4, "the table needs at least four columns")
+    require(cell > 0 and cell % 2 == 0, "a cell's side must be even")
+    memory.append(table)
+    cdef int* bins = ints(memory, rows * columns // 4)
+    return Pooling(entries, channels, rows, columns, cell // 2, rows // cell, columns // cell, levels, bins)
+
+
+cdef void pool(Pooling work, const float* patch, float* out) nogil:
+    _pool(work, patch, out)
+
+
+cdef vectorised _pool(Pooling work, const float* patch, float* out) nogil:
+    """All the bins come first, so that the table's rows are on their way from memory before they are needed."""
+    cdef Py_ssize_t half = work.half, wide = work.wide, blocks = wide * half, depth = work.table.shape[1], y, x
+    cdef Py_ssize_t columns = work.columns, plane = work.rows * columns
+    cdef int* bins
+    for y in range(work.high * half):
+        bins = work.bins + y * blocks
+        if work.channels == 3:  # with a constant, the compiler unrolls a loop
+            _block_bins(patch + 2 * y * columns, 3, plane, columns, work.levels, bins, blocks)
+            for x in range(blocks):
+                prefetch(work.table.data + bins[x] * depth + (x & 1) * (depth - 1))
         else:
-            _block_bins(pixels.data + 2 * y * columns, 1, plane, columns, levels, bins + y * blocks, blocks)
-    for y in range(high):
+            _block_bins(patch + 2 * y * columns, 1, plane, columns, work.levels, bins, blocks)
+    for y in range(work.high):
+        bins = work.bins + y * half * blocks
         if half == 2:
-            _average(table.data, table.shape[1], bins + y * half * blocks, 2, wide, out + y * wide, high * wide)
+            _average(work.table.data, depth, bins, 2, wide, out + y * wide, work.high * wide)
         else:
-            _average(table.data, table.shape[1], bins + y * half * blocks, half, wide, out + y * wide, high * wide)
+            _average(work.table.data, depth, bins, half, wide, out + y * wide, work.high * wide)
 
 
 cdef inline void _block_bins(
     In row, int channels, Py_ssize_t plane, Py_ssize_t columns, int levels, Indices bins, Py_ssize_t count
 ) nogil:
-    cdef float gain = levels / 1024.0, top = levels - 1
+    cdef float gain = levels / 1024.0, top = levels - 1, total
     cdef Py_ssize_t x, at
     cdef int channel, found
     for x in range(count):
         found = 0
         for channel in range(channels):
             at = channel * plane + 2 * x
-            found = found * levels + level_of((row[at] + row[at + 1] + row[at + columns] + row[at + columns + 1]) * gain, top)
+            total = row[at] + row[at + 1] + row[at + columns] + row[at + columns + 1]
+            found = found * levels + level_of(total * gain, top)
         bins[x] = found
 
 

@@ -1,9 +1,13 @@
 """Loops over spectra, stored as `filters/spectra.py` describes, and the checks that make them safe."""
 
-from libc.stdint cimport int64_t
+from libc.stdint cimport int16_t, int64_t
 
 from .arrays cimport INT64, Array, read
 from .loops cimport In, Out, require
+
+ctypedef fused Stored:
+    float
+    int16_t
 
 
 cdef struct Channels:
@@ -32,7 +36,9 @@ cdef inline float* spectrum_of(object spectrum, Py_ssize_t size) except NULL:
     return parts.data
 
 
-cdef inline void multiply_add(In ar, In ai, In br, In bi, Out real, Out imaginary, Py_ssize_t count) nogil:
+cdef inline void multiply_add(
+    const Stored* ar, const Stored* ai, In br, In bi, Out real, Out imaginary, Py_ssize_t count
+) nogil:
     """Add a * b."""
     cdef Py_ssize_t i
     for i in range(count):
@@ -40,7 +46,9 @@ cdef inline void multiply_add(In ar, In ai, In br, In bi, Out real, Out imaginar
         imaginary[i] += ar[i] * bi[i] + ai[i] * br[i]
 
 
-cdef inline void conjugate_multiply_add(In ar, In ai, In br, In bi, Out real, Out imaginary, Py_ssize_t count) nogil:
+cdef inline void conjugate_multiply_add(
+    const Stored* ar, const Stored* ai, In br, In bi, Out real, Out imaginary, Py_ssize_t count
+) nogil:
     """Add conj(a) * b."""
     cdef Py_ssize_t i
     for i in range(count):
@@ -48,7 +56,7 @@ cdef inline void conjugate_multiply_add(In ar, In ai, In br, In bi, Out real, Ou
         imaginary[i] += ar[i] * bi[i] - ai[i] * br[i]
 
 
-cdef inline void add_score(const float* sample, const float* coefficients, Channels channels, float* score) nogil:
+cdef inline void add_score(const Stored* sample, const float* coefficients, Channels channels, float* score) nogil:
     """To a (2, longest) score, add the sum over channels of the product of two spectra."""
     cdef Py_ssize_t c, a, size = channels.size
     for c in range(channels.count):
@@ -59,7 +67,7 @@ cdef inline void add_score(const float* sample, const float* coefficients, Chann
         )
 
 
-cdef inline void add_correlation(const float* sample, const float* score, Channels channels, float* out) nogil:
+cdef inline void add_correlation(const Stored* sample, const float* score, Channels channels, float* out) nogil:
     """The adjoint of `add_score` in its coefficients."""
     cdef Py_ssize_t c, a, size = channels.size
     for c in range(channels.count):

@@ -17,6 +17,8 @@ cdef extern from "loops.h":
     ctypedef float Quad "ssr_quad"
     # A count that the compiler cannot see. It would unroll a loop of a known, short length rather than vectorise it.
     long opaque "ssr_opaque"(long count) nogil
+    # Start to fetch an address into the cache. Any address will do.
+    void prefetch "__builtin_prefetch"(const void*) nogil
 
 cdef extern from "math.h" nogil:
     float fabsf(float)

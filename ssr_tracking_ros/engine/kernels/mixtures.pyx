@@ -1,44 +1,83 @@
 """The loops of `filters/mixture.py`."""
 
 from libc.math cimport pow
-from libc.string cimport memcpy, memset
+from libc.stdint cimport int16_t
+from libc.string cimport memset
 
-from .arrays cimport Array, read, release, resume, write
+from .arrays cimport Array, floats, read, release, resume, write
 from .fourier cimport Channels, add_correlation, add_score, channels_of, spectrum_of
-from .loops cimport inner, require, vectorised
+from .loops cimport In, Out, bounded, place_of_extreme, require, vectorised
 from .solver cimport Term
 
+cdef enum:
+    TOP = 32767
 
-def insert(samples, weights, gram, sample, double rate):
-    cdef Array held = write(samples, 3), shares = write(weights, 1, b"d"), products = write(gram, 2, b"d")
-    cdef Py_ssize_t slots = held.shape[0], size = held.shape[2]
-    require(slots > 1 and shares.size == products.shape[0] == products.shape[1] == slots, "the slots differ in number")
-    require(held.shape[1] == 2, "a spectrum has the wrong shape")
-    cdef const float* given = spectrum_of(sample, size)
-    released = release(held.size)
-    _insert(held.data, <double*>shares.start, <double*>products.start, slots, 2 * size, given, rate)
+
+cdef struct Mixture:
+    # See `SampleMixture`. Each sample is `size` whole numbers of its unit.
+    int16_t* samples
+    double* units
+    double* weights
+    Py_ssize_t slots, size
+
+
+cdef Mixture _mixture(samples, units, weights) except *:
+    cdef Array held = write(samples, 3, b"h"), steps = write(units, 1, b"d"), shares = write(weights, 1, b"d")
+    require(held.shape[0] == steps.size == shares.size, "each sample needs a unit and a weight")
+    require(held.shape[1] == 2 and held.size > 0, "a spectrum has the wrong shape")
+    return Mixture(<int16_t*>held.start, <double*>steps.start, <double*>shares.start, shares.size, 2 * held.shape[2])
+
+
+def insert(samples, units, weights, gram, sample, double rate):
+    cdef Mixture mixture = _mixture(samples, units, weights)
+    cdef Array products = write(gram, 2, b"d")
+    require(products.shape[0] == products.shape[1] == mixture.slots > 1, "the slots differ in number")
+    cdef const float* given = spectrum_of(sample, mixture.size // 2)
+    cdef list memory = []
+    cdef float* work = floats(memory, mixture.size)
+    released = release(mixture.slots * mixture.size // 8)
+    _insert(mixture, <double*>products.start, given, rate, work)
     resume(released)
 
 
-cdef vectorised _insert(
-    float* samples, double* weights, double* gram, Py_ssize_t slots, Py_ssize_t size, const float* sample, double rate
-) nogil:
-    cdef Py_ssize_t j, new = _lightest(weights, slots)
+cdef vectorised _insert(Mixture mixture, double* gram, const float* sample, double rate, float* work) nogil:
+    cdef double* weights = mixture.weights
+    cdef Py_ssize_t j, slots = mixture.slots, size = mixture.size, new = _lightest(weights, slots)
     cdef double total = 0
-    memcpy(samples + new * size, sample, size * sizeof(float))
+    _store(mixture, new, sample)
     for j in range(slots):
         weights[j] = rate if j == new else weights[j] * (1 - rate)
         if weights[j] > 0:
-            gram[new * slots + j] = gram[j * slots + new] = inner(samples + j * size, sample, size)
+            gram[new * slots + j] = mixture.units[j] * _inner(mixture.samples + j * size, sample, size)
+            gram[j * slots + new] = gram[new * slots + j]
     j = _lightest(weights, slots)
     if weights[j] <= rate * pow(1 - rate, 2 * (slots - 1)):  # a free slot, or one nearly forgotten
         weights[j] = 0
     else:
-        _merge_nearest(samples, weights, gram, slots, size)
+        _merge_nearest(mixture, gram, work)
     for j in range(slots):
         total += weights[j]
     for j in range(slots):
         weights[j] /= total
+
+
+cdef inline void _store(Mixture mixture, Py_ssize_t slot, In sample) nogil:
+    cdef Py_ssize_t i, size = mixture.size
+    cdef float high = sample[place_of_extreme(sample, size, False)], low = sample[place_of_extreme(sample, size, True)]
+    cdef float gain = TOP / max(high, -low, <float>1e-20)
+    cdef int16_t* out = mixture.samples + slot * size
+    mixture.units[slot] = 1.0 / gain
+    for i in range(size):  # rounded while positive
+        out[i] = <int>bounded(sample[i] * gain + <float>(TOP + 0.5), 0, 2 * TOP) - TOP
+
+
+cdef inline float _inner(const int16_t* a, In b, Py_ssize_t count) nogil:
+    cdef Py_ssize_t i, half = count // 2
+    cdef float first = 0, second = 0
+    for i in range(half):
+        first += a[i] * b[i]
+        second += a[half + i] * b[half + i]
+    return first + second
 
 
 cdef inline Py_ssize_t _lightest(const double* weights, Py_ssize_t slots) nogil:
@@ -49,8 +88,9 @@ cdef inline Py_ssize_t _lightest(const double* weights, Py_ssize_t slots) nogil:
     return lightest
 
 
-cdef inline void _merge_nearest(float* samples, double* weights, double* gram, Py_ssize_t slots, Py_ssize_t size) nogil:
-    cdef Py_ssize_t i, j, kept = 0, freed = 1
+cdef inline void _merge_nearest(Mixture mixture, double* gram, Out merged) nogil:
+    cdef double* weights = mixture.weights
+    cdef Py_ssize_t i, j, slots = mixture.slots, size = mixture.size, kept = 0, freed = 1
     cdef double distance, nearest = 1e30
     for i in range(slots):
         for j in range(i + 1, slots):
@@ -58,10 +98,10 @@ cdef inline void _merge_nearest(float* samples, double* weights, double* gram, P
             if distance < nearest:
                 kept, freed, nearest = i, j, distance
     cdef double share = weights[freed] / (weights[kept] + weights[freed])
-    cdef float* merged = samples + kept * size
-    cdef const float* other = samples + freed * size
+    cdef float own = (1 - share) * mixture.units[kept], other = share * mixture.units[freed]
     for i in range(size):
-        merged[i] += <float>share * (other[i] - merged[i])
+        merged[i] = own * mixture.samples[kept * size + i] + other * mixture.samples[freed * size + i]
+    _store(mixture, kept, merged)
     for j in range(slots):
         gram[kept * slots + j] += share * (gram[freed * slots + j] - gram[kept * slots + j])
     for i in range(slots):
@@ -72,39 +112,36 @@ cdef inline void _merge_nearest(float* samples, double* weights, double* gram, P
 
 cdef class SampleTerm(Term):
     cdef object _arrays
-    cdef const float* _samples
-    cdef const float* _label
-    cdef const double* _weights
-    cdef Py_ssize_t _slots
+    cdef Mixture _mixture
     cdef Channels _channels
+    cdef const float* _label
 
-    def __cinit__(self, samples, weights, starts, label):
-        cdef Array held = read(samples, 3), shares = read(weights, 1, b"d")
-        require(held.shape[0] == shares.size and held.shape[1] == 2, "each spectrum needs a weight")
-        self._arrays, self._channels = (samples, weights, starts, label), channels_of(starts, held.shape[2])
-        self._samples, self._weights, self._slots = held.data, <const double*>shares.start, shares.size
+    def __cinit__(self, samples, units, weights, starts, label):
+        self._arrays, self._mixture = (samples, units, weights, starts, label), _mixture(samples, units, weights)
+        self._channels = channels_of(starts, self._mixture.size // 2)
         self._label = spectrum_of(label, self._channels.longest)
-        self.size, self.room = 2 * held.shape[2], 2 * self._channels.longest
+        self.size, self.room = self._mixture.size, 2 * self._channels.longest
 
     cdef void add(self, const float* vector, float* out, float* work) nogil:
-        _add_samples(self._samples, self._weights, self._slots, self._channels, vector, NULL, work, out)
+        _add_samples(self._mixture, self._channels, vector, NULL, work, out)
 
     cdef void add_residual(self, const float* vector, float* out, float* work) nogil:
-        _add_samples(self._samples, self._weights, self._slots, self._channels, vector, self._label, work, out)
+        _add_samples(self._mixture, self._channels, vector, self._label, work, out)
 
 
 cdef vectorised _add_samples(
-    const float* samples, const double* weights, Py_ssize_t slots, Channels channels, const float* coefficients,
-    const float* label, float* score, float* out,
+    Mixture mixture, Channels channels, const float* coefficients, const float* label, float* score, float* out
 ) nogil:
     """Add each sample's weight times its conjugate times its score; or with a label, times what the score lacks."""
-    cdef Py_ssize_t i, j, length = 2 * channels.longest
-    cdef float weight
-    for j in range(slots):
-        if weights[j] > 0:
-            weight = weights[j]
-            memset(score, 0, length * sizeof(float))
-            add_score(samples + 2 * j * channels.size, coefficients, channels, score)
-            for i in range(length):
-                score[i] = weight * (label[i] - score[i] if label else score[i])
-            add_correlation(samples + 2 * j * channels.size, score, channels, out)
+    cdef Py_ssize_t i, j, longest = channels.longest
+    cdef const int16_t* sample
+    cdef float unit, weight
+    for j in range(mixture.slots):
+        if mixture.weights[j] > 0:
+            sample, unit = mixture.samples + j * mixture.size, mixture.units[j]
+            weight = mixture.weights[j] * unit
+            memset(score, 0, 2 * longest * sizeof(float))
+            add_score(sample, coefficients, channels, score)
+            for i in range(2 * longest):
+                score[i] = weight * (label[i] - unit * score[i] if label else unit * score[i])
+            add_correlation(sample, score, channels, out)

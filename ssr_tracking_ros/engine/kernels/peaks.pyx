@@ -3,14 +3,16 @@
 import numpy as np
 
 from libc.math cimport M_PI, cos, fabs, sin, sqrt
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
-from .arrays cimport Array, floats, ints, new, product, read
-from .loops cimport In, Out, clamp, place_of_extreme, require, scatter_of, vectorised
+from .arrays cimport Array, floats, ints, new, product, read, zeros
+from .loops cimport In, Out, bounded, clamp, place_of_extreme, require, scatter_of, vectorised
 
 cdef enum:
     NEWTON_STEPS = 5
     MOST_WAVES = 512
+
+cdef object float32 = np.dtype(np.float32)
 
 
 cdef struct Derivatives:
@@ -98,11 +100,15 @@ cdef class Response:
         cdef Py_ssize_t side = self._side, place
         cdef list memory = []
         cdef Array added
-        added.data = NULL
-        if bias is not None:
+        if bias is None:
+            _highest(self._values, NULL, side * side, NULL, &place)
+        elif isinstance(bias, int):
+            place = bias
+        else:
+            bias = bias if bias.dtype is float32 else bias.astype(float32)
             added = read(bias, 2)
             require(added.shape[0] == added.shape[1] == side, "the bias must be shaped like the response")
-        _highest(self._values, added.data, side * side, floats(memory, side * side), &place)
+            _highest(self._values, added.data, side * side, floats(memory, side * side), &place)
         return self._climb((place % side + 0.5) / side - 0.5, (place // side + 0.5) / side - 0.5)
 
     def spread(self):
@@ -171,7 +177,7 @@ cdef vectorised _spread(In values, Py_ssize_t count, Out out) nogil:
     out[2] = scatter_of(values, out[0], count) / count
 
 
-def local_maxima(values, float floor, Py_ssize_t most):
+def local_maxima(values, float least, Py_ssize_t most):
     cdef Array grid = read(values, 2)
     cdef Py_ssize_t rows = grid.shape[0], columns = grid.shape[1], at, y, x
     cdef float value
@@ -179,7 +185,7 @@ def local_maxima(values, float floor, Py_ssize_t most):
     cdef list found = []
     for at in range(grid.size):
         value = grid.data[at]
-        if value > floor:
+        if value > least:
             highest = True
             for y in range(max(at // columns - 1, 0), min(at // columns + 2, rows)):
                 for x in range(max(at % columns - 1, 0), min(at % columns + 2, columns)):
@@ -188,3 +194,31 @@ def local_maxima(values, float floor, Py_ssize_t most):
                 found.append((-value, at))
     found.sort()
     return [pair[1] for pair in found[:most]]
+
+
+def turned(values, double angle):
+    cdef Array given = read(values, 2)
+    cdef Py_ssize_t side = given.shape[0], pitch = side + 3
+    require(given.shape[1] == side and 0 < side < 1 << 15, "the map must be square")
+    cdef list memory = []
+    cdef float* framed = zeros(memory, pitch * pitch)
+    cdef float* out
+    result = new((side, side), &out)
+    cdef Py_ssize_t y
+    for y in range(side):
+        memcpy(framed + (y + 1) * pitch + 1, given.data + y * side, side * sizeof(float))
+    _turn(framed, side, cos(angle), sin(angle), out)
+    return result
+
+
+cdef vectorised _turn(In framed, int side, float c, float s, Out out) nogil:
+    cdef float middle = (side - 1) / 2.0, u, v, above, below
+    cdef int x, y, at, pitch = side + 3
+    for y in range(side):
+        for x in range(side):
+            u = bounded(1 + middle + c * (x - middle) - s * (y - middle), 0, side + 1)
+            v = bounded(1 + middle + s * (x - middle) + c * (y - middle), 0, side + 1)
+            at, u, v = <int>v * pitch + <int>u, u - <int>u, v - <int>v
+            above = framed[at] + u * (framed[at + 1] - framed[at])
+            below = framed[at + pitch] + u * (framed[at + pitch + 1] - framed[at + pitch])
+            out[y * side + x] = above + v * (below - above)

@@ -14,7 +14,7 @@ from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
 from .arrays cimport Array, floats, new, read, release, resume
-from .loops cimport In, Indices, Out, bounded, clamp, level_of, padded, require, vectorised
+from .loops cimport In, Indices, Out, bounded, clamp, level_of, padded, prefetch, require, vectorised
 
 cdef enum:
     RUN = 512  # pixels that are worked on together, within the first cache
@@ -90,12 +90,16 @@ cdef vectorised _cut(const uint8_t* image, Axis x, Axis y, const float* gains, P
     cdef int depth = x.unit, right = x.gap * depth, below = y.gap * y.unit
     cdef bint near = right + depth <= 8  # one word holds both pixels of a row
     cdef int early = 8 - right - depth if near else 4 - depth, second = right if near else 4
+    cdef Py_ssize_t ahead = y.unit * <Py_ssize_t>clamp(band * y.between + 0.5, -y.last, y.last)
     while top < patch.rows:
         band = min(band, patch.rows - top)
         for row in range(band):  # each writes a little beyond its end, where the next begins
             at = row * patch.columns
             _place(x, y, top + row, padded(patch.columns), patch.offsets + at, patch.across + at, patch.down + at)
         count, at = band * patch.columns, top * patch.columns
+        for row in range(0, count, 8):  # what the next band will read
+            prefetch(image + patch.offsets[row] + ahead)
+            prefetch(image + patch.offsets[row] + ahead + below)
         if near:
             _gather_near(image, image + below - early, patch.offsets, upper, lower, count)
         else:

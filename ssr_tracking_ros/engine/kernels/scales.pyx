@@ -1,4 +1,4 @@
-"""The loops of `filters/scale.py`. A spectrum has its real rows over its imaginary ones, and a column for each feature."""
+"""The loops of `filters/scale.py`. A spectrum has real rows over imaginary ones, and a column for each feature."""
 
 from libc.string cimport memset
 
@@ -22,7 +22,7 @@ cdef class Pyramid:
         self._steps, self._analysis, self._synthesis = read(steps, 2, b"d"), read(analysis, 2), read(synthesis, 2)
         self._rows, self._columns, self._samples, self._waves = rows, columns, len(steps), len(analysis) // 2
         self._length = HOG_CHANNELS * (rows // CELL) * (columns // CELL)
-        require(self._steps.shape[1] == 3 and self._analysis.shape[1] == self._samples > 0, "the samples do not fit")
+        require(self._steps.shape[1] == 3 and self._analysis.shape[1] == self._samples > 2, "the samples do not fit")
         require(len(analysis) == len(synthesis) == 2 * self._waves and self._synthesis.size, "the waves do not fit")
         require(min(rows, columns) >= CELL, "a patch must hold a cell")
 
@@ -33,7 +33,7 @@ cdef class Pyramid:
         cdef list memory = []
         cdef Patch patch = plan_patch(memory, 1, self._rows, self._columns)
         cdef Hog hog = plan_hog(memory, 1, self._rows, self._columns, CELL)
-        cdef Region middle = region_of(box, angle), region
+        cdef Region middle = region_of(box, angle)
         cdef const float* held = self._spectrum(template)
         cdef const float* power = self._energy(energy)
         cdef Py_ssize_t n, points = self._synthesis.shape[1], waves = self._waves
@@ -41,23 +41,33 @@ cdef class Pyramid:
         cdef float* strip = floats(memory, 2 * waves * STRIP)
         cdef float* products = zeros(memory, 2 * waves)
         cdef float* response = floats(memory, points)
-        cdef const double* step
         cdef float* features
         result = new((self._samples, self._length), &features)
+        cdef Py_ssize_t last = self._samples - 1, length = self._length, point
         with nogil:
-            for n in range(self._samples):
-                step = <const double*>self._steps.start + 3 * n
-                region.width, region.height, region.angle = middle.width * step[0], middle.height * step[1], angle + step[2]
-                region.x = middle.x + (middle.width - region.width) / 2
-                region.y = middle.y + (middle.height - region.height) / 2
-                pixels.cut(region, patch, grey)
-                describe(hog, grey, features + n * self._length)
-            _correlate(self._analysis.data, features, held, waves, self._samples, self._length, strip, products)
+            for n in range(1, last):
+                self._describe(pixels, middle, n, patch, hog, grey, features)
+            _correlate(self._analysis.data, features, held, waves, self._samples, length, strip, products)
             for n in range(2 * waves):
                 products[n] /= power[n % waves] + ridge
             product(products, 0, self._synthesis.data, points, response, 0, 1, 2 * waves, points)
-            n = place_of_extreme(response, points, False)
-        return result, n, response[n]
+            point = place_of_extreme(response, points, False)
+            if not response[point] > 1e-6:
+                point = points // 2
+            memset(features, 0, length * sizeof(float))
+            memset(features + last * length, 0, length * sizeof(float))
+            if point != points // 2:
+                self._describe(pixels, middle, last if point > points // 2 else 0, patch, hog, grey, features)
+        return result, point - points // 2
+
+    cdef void _describe(
+        self, Pixels pixels, Region middle, Py_ssize_t n, Patch patch, Hog hog, float* grey, float* features
+    ) nogil:
+        cdef const double* step = <const double*>self._steps.start + 3 * n
+        cdef double width = middle.width * step[0], height = middle.height * step[1]
+        cdef double x = middle.x + (middle.width - width) / 2, y = middle.y + (middle.height - height) / 2
+        pixels.cut(Region(x, y, width, height, middle.angle + step[2]), patch, grey)
+        describe(hog, grey, features + n * self._length)
 
     def learn(self, features, double offset, template, energy, float rate):
         cdef Array seen = read(features, 2)
@@ -73,7 +83,7 @@ cdef class Pyramid:
         result = new((2 * waves, self._length), &blended), new((waves,), &energies)
         cdef double source
         cdef float weight
-        for step in range(samples):
+        for step in range(1, samples - 1):
             source = clamp(step + offset, 0, samples - 1)
             below = <Py_ssize_t>source
             for k in range(2 * waves):
@@ -109,14 +119,14 @@ cdef class Pyramid:
 cdef vectorised _correlate(
     In analysis, In features, In held, Py_ssize_t waves, Py_ssize_t samples, Py_ssize_t length, float* strip, Out out
 ) nogil:
-    """Add, for each wave, the sum over features of conj(held) times their spectrum."""
+    """Add, for each wave, the sum over features of conj(held) times their spectrum. The end samples weigh nothing."""
     cdef Py_ssize_t first = 0, count, k, i
     cdef const float* a
     cdef const float* b
     cdef float real, imaginary
     while first < length:
         count = min(STRIP, length - first)
-        product(analysis, samples, features + first, length, strip, STRIP, 2 * waves, samples, count)
+        product(analysis + 1, samples, features + length + first, length, strip, STRIP, 2 * waves, samples - 2, count)
         for k in range(waves):
             a, b, real, imaginary = held + k * length + first, strip + k * STRIP, 0, 0
             for i in range(count):

@@ -1,3 +1,5 @@
+from collections.abc import Iterable
+
 import numpy as np
 
 def dot(a: np.ndarray, b: np.ndarray) -> float:
@@ -13,11 +15,14 @@ def best_row(rows: np.ndarray, count: int, vector: np.ndarray) -> tuple[int, flo
 def blended(held: np.ndarray, seen: np.ndarray, rate: float) -> np.ndarray:
     """`held + rate * (seen - held)`."""
 
+def plus_scaled(base: np.ndarray, values: np.ndarray, factor: float) -> np.ndarray:
+    """`base + factor * values`."""
+
 def standardised(values: np.ndarray) -> np.ndarray:
     """Flat, less their mean, and at unit length. Equal values give zeros."""
 
 def deviation(values: np.ndarray) -> float:
     """`values.std()`."""
 
-def sum_of_ramps(cues: np.ndarray, ramps: np.ndarray) -> float:
-    """The sum of rise * clip((cues[index] - start) / span, 0, 1) over rows (index, start, span, rise). All float64."""
+def sum_of_ramps(cues: Iterable[float], ramps: np.ndarray) -> float:
+    """The sum of rise * clip((cues[index] - start) / span, 0, 1) over rows (index, start, span, rise) of float64."""

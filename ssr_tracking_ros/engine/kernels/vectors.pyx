@@ -54,6 +54,17 @@ cdef vectorised _blend(In held, In seen, float rate, Out out, Py_ssize_t count) 
         out[i] = held[i] + rate * (seen[i] - held[i])
 
 
+def plus_scaled(base, values, float factor):
+    require(base.shape == values.shape, "the arrays differ in shape")
+    cdef Array a = read(base, ANY), b = read(values, ANY)
+    cdef float* out
+    cdef Py_ssize_t i
+    result = new(base.shape, &out)
+    for i in range(a.size):
+        out[i] = a.data[i] + factor * b.data[i]
+    return result
+
+
 def standardised(values):
     cdef Array given = read(values, ANY)
     cdef float* out
@@ -82,14 +93,15 @@ cdef vectorised _scatter(In values, Py_ssize_t count, Out out) nogil:
 
 
 def sum_of_ramps(cues, ramps):
-    cdef Array given = read(cues, 1, b"d"), table = read(ramps, 2, b"d")
+    cdef Array table = read(ramps, 2, b"d")
+    cdef tuple given = tuple(cues)
     require(table.shape[1] == 4, "a ramp is a cue's index, a start, a span and a rise")
     cdef const double* ramp
     cdef double total = 0, share
     cdef Py_ssize_t i
     for i in range(table.shape[0]):
         ramp = <const double*>table.start + 4 * i
-        require(0 <= ramp[0] < given.size, "there is no such cue")
-        share = ((<const double*>given.start)[<Py_ssize_t>ramp[0]] - ramp[1]) / ramp[2]
+        require(0 <= ramp[0] < len(given), "there is no such cue")
+        share = (<double>given[<Py_ssize_t>ramp[0]] - ramp[1]) / ramp[2]
         total += ramp[3] * (0 if share < 0 else 1 if share > 1 else share)
     return total

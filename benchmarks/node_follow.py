@@ -118,9 +118,10 @@ def compare(state: Any, walk: Walk, seconds: float, origin: np.ndarray) -> dict[
 def summary(name: str, rows: list[dict[str, Any]]) -> str:
     column = {key: np.array([row[key] for row in rows]) for key in rows[0]}
     error, speed_error = (np.sqrt(np.nanmean(column[key] ** 2)) for key in ("error", "speed error"))
+    range_errors = abs(column["range error"])
     return (
         f"| {name} | {error:.3f} | {speed_error:.3f} | {column['inside'].mean():.1%} "
-        f"| {np.nanmax(abs(column['range error'])):.1%} "
+        f"| {np.nanmax(range_errors[column['status'] == Track.TRACKING]):.1%} | {np.nanmax(range_errors):.1%} "
         f"| {column['distance'].min():.2f}–{column['distance'].max():.2f} "
         f"| {column['speed'][column['seconds'] > STANDS + 2].min():.2f} | {(column['hidden'] > 0.99).sum()} "
         f"| {(column['status'] == Track.OCCLUDED).sum()} | {np.isnan(column['error']).sum()} |"
@@ -131,18 +132,19 @@ def main(
     seeds: Annotated[list[int], typer.Argument(help="One walk for each.")],
     seconds: Annotated[float, typer.Option(min=4, max=30, help="The length of a walk.")] = 15,
     hidden: Annotated[float, typer.Option(help="Seconds for which all of the walker is hidden.")] = 1.0,
+    look_alike: Annotated[bool, typer.Option(help="The board has a pattern like the walker's shirt.")] = False,
     depth: Annotated[bool, typer.Option(help="Without it, the node is given target_height.")] = True,
     parameter: Annotated[list[str] | None, typer.Option("-p", help="For the node, as NAME:=VALUE.")] = None,
 ) -> None:
     start_ros()
     print(
-        "| Walk | RMS error, m | RMS error, m/s | Inside the 95% ellipse | Worst range error | Distance kept, m "
-        "| Least speed, m/s | Frames hidden | OCCLUDED | Without an estimate |\n" + "|---" * 10 + "|"
+        "| Walk | RMS error, m | RMS error, m/s | Inside the 95% ellipse | Worst range error, seen | In all "
+        "| Distance kept, m | Least speed, m/s | Frames hidden | OCCLUDED | Without an estimate |\n" + "|---" * 11 + "|"
     )
     rows, parameters = [], dict(each.split(":=") for each in parameter or [])
     for seed in seeds:
         with Rig(f"/walk{seed}") as rig:
-            rows += (walked := follow(rig, Walk(seed, hidden), seconds, depth, parameters))
+            rows += (walked := follow(rig, Walk(seed, hidden, look_alike), seconds, depth, parameters))
         print(summary(str(seed), walked), flush=True)
     print(summary("all", rows))
 

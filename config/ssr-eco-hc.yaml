@@ -96,6 +96,10 @@
     ## The most pictures a second on ~/debug/image/compressed. (0.1 to 240)
     # debug_jpeg_rate: 15.0
 
+    ## The Mbit/s to which ~/debug/image/compressed keeps, by a JPEG quality between 10 and 75. (0.01 to
+    ## 10000)
+    # debug_jpeg_megabits: 3.5
+
     ## Side of the search region over the box's mean side. More follows faster motion, less precisely. (2 to
     ## 8)
     # engine.search_factor: 4.0

@@ -96,6 +96,10 @@
     ## The most pictures a second on ~/debug/image/compressed. (0.1 to 240)
     # debug_jpeg_rate: 15.0
 
+    ## The Mbit/s to which ~/debug/image/compressed keeps, by a JPEG quality between 10 and 75. (0.01 to
+    ## 10000)
+    # debug_jpeg_megabits: 3.5
+
     ## The timm name of the convolutional network that gives the deep features.
     # engine.backbone: mobilenetv3_small_100.lamb_in1k
 

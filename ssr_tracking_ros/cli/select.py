@@ -45,9 +45,9 @@ def select(
             client.connect(HoldFrame, "hold_frame", stamp=time_message(1))
             feed = Feed(client, page)
             actions = Actions(client, page, feed)
-            with stop_requests() as stop:
+            with stop_requests() as client.stop:
                 announce(page.access, sys.stdout, browser)
-                while not (page.ending or stop.is_set()):
+                while not (page.ending or client.stop.is_set()):
                     client.executor.spin_once(0.02)
                     page.serve(actions.perform)
                     feed.refresh()

@@ -22,6 +22,7 @@ MAX_MESSAGE_BYTES = 4096
 MAX_VIEWERS = 16
 MAX_WAITING = 16
 """Commands that are yet to be carried out."""
+GOODBYE_SECONDS = 1.0
 FINISHED = 4000
 """The code that closes a page's socket when it has no reason to reconnect."""
 _FILES = Path(__file__).with_name("static")
@@ -37,6 +38,7 @@ class PageServer:
         self.ending = ""
         """`finish` or `cancel`, once a page has asked for it."""
         self._viewers: tuple[Viewer, ...] = ()
+        self._is_stopping = False
         self._waiting: queue.Queue[tuple[Viewer, Command]] = queue.Queue(MAX_WAITING)
         self._files = {path.name: path for path in _FILES.iterdir() if path.suffix in _TYPES}
         self._loop = asyncio.new_event_loop()
@@ -94,9 +96,12 @@ class PageServer:
         await web.SockSite(self._runner, self.access.socket).start()
 
     async def _stop(self) -> None:
+        self._is_stopping = True
         code = FINISHED if self.ending else 1001
-        goodbyes = [asyncio.wait_for(viewer.socket.close(code=code), 1.0) for viewer in self._viewers]
+        goodbyes = [asyncio.wait_for(viewer.socket.close(code=code), GOODBYE_SECONDS) for viewer in self._viewers]
         await asyncio.gather(*goodbyes, return_exceptions=True)
+        for task in asyncio.all_tasks() - {asyncio.current_task()}:  # or aiohttp would wait a minute for them
+            task.cancel()
         await self._runner.cleanup()
 
     async def _to_page(self, _: web.Request) -> web.Response:
@@ -108,6 +113,8 @@ class PageServer:
         return web.Response(body=path.read_bytes(), content_type=_TYPES[path.suffix], charset="utf-8", headers=HEADERS)
 
     async def _socket(self, request: web.Request) -> web.WebSocketResponse:
+        if self._is_stopping:  # a page that was just told so comes straight back
+            raise web.HTTPServiceUnavailable(text="The server is stopping.")
         if len(self._viewers) >= MAX_VIEWERS:
             raise web.HTTPServiceUnavailable(text=f"{MAX_VIEWERS} pages are open already.")
         socket = web.WebSocketResponse(heartbeat=10.0, compress=False, max_msg_size=MAX_MESSAGE_BYTES)

@@ -10,8 +10,8 @@ from geometry_msgs.msg import Point, PointStamped
 from rclpy.node import Node
 
 from .messages import to_nanoseconds
-from .outputs import preview_zoom
 from .pipeline import Pipeline
+from .preview import preview_zoom
 from .problems import Problems
 from .services import Requests
 

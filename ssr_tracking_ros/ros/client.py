@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -17,7 +18,7 @@ from rclpy.task import Future
 from ..engine.errors import TrackerError
 from .process import own_node
 
-_RETRY_SECONDS = 1.0
+_RETRY_SECONDS, _POLL = 1.0, 0.1
 
 
 class RequestError(TrackerError):
@@ -43,12 +44,15 @@ def first_reply(client: Any, wait: Callable[[Future, float], object], timeout: f
 
 
 class TrackerClient(ExitStack):
-    """A context manager. A caller that subscribes through its `node` spins its `executor`."""
+    """A context manager. A caller that subscribes through its `node` spins its `executor`.
+
+    Once `stop` is set, a call that is waiting gives up.
+    """
 
     def __init__(self, node_name: str, timeout: float) -> None:
         super().__init__()
         self.target = "/" + node_name.strip("/")
-        self._timeout = timeout
+        self._timeout, self.stop = timeout, threading.Event()
         self.node = self.enter_context(own_node("ssr_tracking_client"))
         self.executor = SingleThreadedExecutor(context=self.node.context)
         self.executor.add_node(self.node)
@@ -59,7 +63,7 @@ class TrackerClient(ExitStack):
         """A client that the service has answered, so that no reply to it is lost. See `first_reply`."""
         if name not in self._clients:
             client = self._discover(service_type, name)
-            self._answered(first_reply(client, self.executor.spin_until_future_complete, self._timeout, **fields))
+            self._answered(first_reply(client, self._wait, self._timeout, **fields))
             self._clients[name] = client
         return self._clients[name]
 
@@ -78,8 +82,15 @@ class TrackerClient(ExitStack):
 
     def _request(self, service_type: Any, name: str, **fields: object) -> Any:
         future = self.connect(service_type, name).call_async(service_type.Request(**fields))
-        self.executor.spin_until_future_complete(future, self._timeout)
+        self._wait(future, self._timeout)
         return self._answered(future.result())
+
+    def _wait(self, future: Future, seconds: float) -> None:
+        deadline = time.monotonic() + seconds
+        while not future.done() and time.monotonic() < deadline:
+            self.executor.spin_once(_POLL)
+            if self.stop.is_set():
+                raise RequestError("stopped before the node answered")
 
     def _answered(self, reply: Any) -> Any:
         if reply is None:
@@ -91,8 +102,10 @@ class TrackerClient(ExitStack):
             client = self.node.create_client(service_type, f"{self.target}/{name}")
         except rclpy.exceptions.NameValidationException:
             raise RequestError(f"{self.target!r} is not a valid node name") from None
-        if not client.wait_for_service(self._timeout):
-            raise RequestError(f"there is no tracker node named {self.target}; {self._where_else()}")
+        deadline = time.monotonic() + self._timeout
+        while not client.wait_for_service(_POLL):
+            if self.stop.is_set() or time.monotonic() > deadline:
+                raise RequestError(f"there is no tracker node named {self.target}; {self._where_else()}")
         return client
 
     def _where_else(self) -> str:

@@ -68,10 +68,7 @@ class MetricFilter:
 
     def observe(self, seen: Measurement, believe_range: bool = False) -> bool:
         """Returns whether its range was taken. Its bearing is, unless the box has slid onto an occluder."""
-        distance = float(np.linalg.norm(self.position - seen.origin))
-        along = (self.position - seen.origin) / max(distance, 1e-6)
-        across = np.linalg.svd(along[None])[2][1:]
-        sideways = across, distance * across @ seen.direction, distance * seen.angle_sigma
+        distance, along, sideways = self._resolve(seen)
         if seen.range is not None:
             has_jumped = not self._refused and self._is_beyond_gate(*sideways)  # as by a correction
             is_refused = not (believe_range or has_jumped) and self._doubts(seen.range, along, distance, seen)
@@ -85,6 +82,17 @@ class MetricFilter:
         self._update(row, seen.range - row @ (self.position - seen.origin), seen.range * seen.range_sigma)
         self.unranged = 0.0
         return True
+
+    def expects(self, seen: Measurement) -> bool:
+        """Whether its bearing is within the gate."""
+        return not self._is_beyond_gate(*self._resolve(seen)[2])
+
+    def _resolve(self, seen: Measurement) -> tuple[float, np.ndarray, tuple[np.ndarray, np.ndarray, float]]:
+        """The predicted range and direction, and the bearing as rows, error and sigma across that direction."""
+        distance = float(np.linalg.norm(self.position - seen.origin))
+        along = (self.position - seen.origin) / max(distance, 1e-6)
+        across = np.linalg.svd(along[None])[2][1:]
+        return distance, along, (across, distance * across @ seen.direction, distance * seen.angle_sigma)
 
     def _doubts(self, measured: float, along: np.ndarray, predicted: float, seen: Measurement) -> bool:
         if self._doubted >= FILTER.doubt_seconds:

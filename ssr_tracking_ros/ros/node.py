@@ -201,7 +201,7 @@ class TrackerNode(LifecycleNode):
         header, results = frame.message.header, [report.result for report in reports]
         locations = self._locator.locate(header, frame.arrived, image.shape, results, settings)
         classes, followed = self._pipeline.hand_off.classes, next(filter(self._pipeline.is_followed, reports), None)
-        self._outputs.publish(Located(header, image, reports, locations, classes), followed)
+        self._outputs.publish(Located(header, image, reports, locations, classes), followed, self._pipeline.is_behind)
         positions = [location.position for location in locations]
         self._world.show(Sightings(frame, image.shape, self._locator.camera, reports, positions, classes, followed))
         self._diagnostics.record_answer(frame)

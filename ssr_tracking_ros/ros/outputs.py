@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
-import cv2
 import numpy as np
 from geometry_msgs.msg import PointStamped
 from rclpy.duration import Duration
@@ -27,11 +25,11 @@ from .camera_model import bearing
 from .locator import Location
 from .markers import marker_array
 from .messages import image_message, jpeg_message, track_array_message, track_message
+from .preview import BEST_QUALITY, Preview
 from .problems import Problems
 from .settings import NodeSettings
 from .view import View
 
-_PREVIEW_QUALITY = 75
 _RESPONSE_PREVIEW_PERIOD = 0.2
 
 
@@ -68,6 +66,7 @@ class Outputs:
             self._detections = publisher(Detection2DArray, "~/detections", 10), detection_array
         except ModuleNotFoundError:  # it is not on PyPI
             node.get_logger().info("~/detections is off, because vision_msgs is not installed")
+        preview = Preview()
         self.views: list[View[Located]] = [
             View(node, MarkerArray, "~/markers", _markers, problems),
             View(node, Image, "~/mask", _mask, problems),
@@ -77,7 +76,7 @@ class Outputs:
                 node,
                 CompressedImage,
                 "~/debug/image/compressed",
-                lambda shown: _preview(shown, settings().debug_jpeg_size),
+                lambda shown: preview.draw(shown.header, shown.image, shown.results, settings()),
                 problems,
                 period=lambda: 1 / settings().debug_jpeg_rate,
             ),
@@ -85,14 +84,14 @@ class Outputs:
                 node,
                 CompressedImage,
                 "~/debug/response/compressed",
-                lambda shown: jpeg_message(shown.header, draw_responses(shown.results), _PREVIEW_QUALITY),
+                lambda shown: jpeg_message(shown.header, draw_responses(shown.results), BEST_QUALITY),
                 problems,
                 period=lambda: _RESPONSE_PREVIEW_PERIOD,
             ),
         ]
 
-    def publish(self, located: Located, followed: Report | None) -> None:
-        """It raises only if the tracks were not sent."""
+    def publish(self, located: Located, followed: Report | None, is_behind: bool) -> None:
+        """It raises only if the tracks were not sent. `is_behind`: tracking has no time to spare."""
         header, image, reports, locations, classes = located
         tracks = [
             track_message(report.id, report.result, report.last_seen, None if ray is None else bearing(ray), position)
@@ -109,7 +108,7 @@ class Outputs:
                 publisher, convert = self._detections
                 publisher.publish(convert(array, classes))
         for view in self.views:
-            view.show(located)
+            view.show(located, is_behind)
 
     def name_followed(self, target_id: str) -> None:
         if target_id != self._followed_id:
@@ -121,10 +120,6 @@ class Outputs:
         self._tracks.wait_for_all_acked(Duration(seconds=0.3))
         for view in self.views:
             view.forget()
-
-
-def preview_zoom(image_shape: Sequence[int], longest_side: int) -> float:
-    return min(1.0, longest_side / max(image_shape[:2]))
 
 
 def _markers(shown: Located) -> MarkerArray:
@@ -146,11 +141,3 @@ def _picture(shown: Located) -> Image:
 
 def _responses(shown: Located) -> Image:
     return image_message(shown.header, draw_responses(shown.results))
-
-
-def _preview(shown: Located, longest_side: int) -> CompressedImage:
-    zoom = preview_zoom(shown.image.shape, longest_side)
-    size = [max(1, round(side * zoom)) for side in shown.image.shape[1::-1]]
-    results = {name: replace(result, box=result.box.zoomed(zoom)) for name, result in shown.results.items()}
-    picture = draw_tracks(cv2.resize(shown.image, size, interpolation=cv2.INTER_AREA), results)
-    return jpeg_message(shown.header, picture, _PREVIEW_QUALITY)

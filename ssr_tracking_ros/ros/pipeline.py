@@ -51,7 +51,7 @@ class Pipeline:
         self.hand_off = HandOff(self.tracks)
         self._watchdog = Watchdog(publish, problems)
         self._initial_boxes, self._problems, self._spawn, self._clock = initial_boxes, problems, spawn, clock
-        self._costs = deque([0.0], maxlen=15)
+        self._costs, self._cost = deque([0.0], maxlen=15), 0.0  # seconds for the latest frames, and their median
         self._held, self._held_until = 0, -math.inf
         self._held_alias = 0  # the stamp that names the held frame, where its own does not
         self._class_was_seen = False
@@ -126,6 +126,11 @@ class Pipeline:
         target_id = self.configuration.node.position_target or self._asked_for[0]
         return target_id if target_id in self.tracks.ids else ""
 
+    @property
+    def is_behind(self) -> bool:
+        """Whether tracking takes all the time between the camera's frames, or nearly."""
+        return not self.queue.keeps_up(self._cost)
+
     def is_followed(self, report: Report) -> bool:
         """Whether it is the target of `~/position`."""
         if named := self.configuration.node.position_target:
@@ -135,10 +140,11 @@ class Pipeline:
 
     def step(self) -> bool:
         """Answer a frame, or else do what the lack of one calls for. Returns whether one was taken."""
-        cost, started = statistics.median(self._costs), self._clock()
-        frame = None if self._awaits_first_target(cost) else self.queue.take(cost)
+        started = self._clock()
+        frame = None if self._awaits_first_target() else self.queue.take(self._cost)
         if frame and self._answer(frame):
             self._costs.append(self._clock() - started)
+            self._cost = statistics.median(self._costs)
         elif last := self._watchdog.last:
             quiet = self._clock() - last.frame.arrived
             stale = quiet > self.configuration.node.frame_timeout
@@ -203,8 +209,8 @@ class Pipeline:
             self._asked_for = target_id, self.tracks.serial
         return target_id, "replaced" if target_id in ids else "started"
 
-    def _awaits_first_target(self, cost: float) -> bool:
-        if not self.tracks.ids or self.tracks.targets or not self.queue.keeps_up(cost):
+    def _awaits_first_target(self) -> bool:
+        if not self.tracks.ids or self.tracks.targets or self.is_behind:
             return False
         if self._watchdog.last and self._watchdog.last.reports:  # subscribers have yet to learn of a removal
             return False

@@ -102,6 +102,9 @@ class NodeSettings(Validated):
     )
     debug_jpeg_size: int = setting(640, "The longest side of ~/debug/image/compressed, in pixels.", 64, 16384)
     debug_jpeg_rate: float = setting(15.0, "The most pictures a second on ~/debug/image/compressed.", 0.1, 240)
+    debug_jpeg_megabits: float = setting(
+        3.5, "The Mbit/s to which ~/debug/image/compressed keeps, by a JPEG quality between 10 and 75.", 0.01, 10_000
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import sys
 import time
 from collections import deque
@@ -21,13 +22,15 @@ from .worker import Worker
 T = TypeVar("T")
 _TICK = 0.2
 """Seconds between looks for a new subscriber."""
+_SHARE_WHEN_BEHIND = 0.02
+"""Of a core, the most that a view takes while tracking has no time to spare."""
 
 
 class View(Generic[T]):
     """Draws and sends on a thread of its own, through a hidden node that is a DDS participant of its own.
 
-    As many items wait as the topic's QoS depth: by default only the newest. `period` gives the least
-    seconds between two messages.
+    As many items wait as the topic's QoS depth: by default only the newest. `period` gives the least mean
+    seconds between two messages. It draws just after an item is shown, which is in the gap before the next frame.
     """
 
     def __init__(
@@ -62,11 +65,11 @@ class View(Generic[T]):
         self._waiting: deque[T] = deque(maxlen=max(1, qos.depth))
         self._latest: T | None = None
         self._subscribers = 0
-        self._due = 0.0
+        self._is_behind, self._sent, self._cost = False, -math.inf, 0.0
         self._worker = Worker(topic, self._send, _TICK, problems)
 
-    def show(self, item: T) -> None:
-        self._latest = item
+    def show(self, item: T, is_behind: bool) -> None:
+        self._latest, self._is_behind = item, is_behind and self._waiting.maxlen == 1  # a deeper queue is to get all
         if self._subscribers:
             self._waiting.append(item)
             self._worker.wake()
@@ -81,13 +84,17 @@ class View(Generic[T]):
             self._context.shutdown()
 
     def _send(self) -> bool:
-        time.sleep(max(0.0, self._due - time.monotonic()))
+        now, period = time.monotonic(), max(self._period(), self._is_behind * self._cost / _SHARE_WHEN_BEHIND)
+        if now < self._sent + period:
+            return False
         before, self._subscribers = self._subscribers, self._publisher.get_subscription_count()
         if self._waiting:
             item: T | None = self._waiting.popleft()
         else:  # a newcomer gets the latest, since on a paused bag no other will follow
             item = self._latest if self._subscribers > before else None
         if item is not None and self._subscribers:
-            self._due = time.monotonic() + self._period()
+            self._sent = max(self._sent + period, now - period / 2)  # or waiting for an item would lower the rate
+            started = time.thread_time()
             publish_without_gil(self._publisher, self._draw(item))
+            self._cost = time.thread_time() - started
         return item is not None

@@ -14,9 +14,9 @@ import numpy as np
 
 from ..engine.follower import Report
 from ..engine.geometry import Box
-from ..engine.result import Status
+from ..engine.result import Result, Status
 from .camera_model import CameraModel, bearing
-from .metric_filter import Measurement, MetricFilter
+from .metric_filter import FILTER, Measurement, MetricFilter
 from .settings import NodeSettings
 
 OPTICAL_UP = np.array([0.0, -1.0, 0.0])
@@ -41,6 +41,8 @@ class WorldTuning:
     """A target's own height is averaged over this much depth, and as long without depth it has the full bias."""
     vanishing_seconds: float = 0.2
     """The last sightings before a target vanishes are taken back: an occluder's edge has dragged their boxes."""
+    sure: float = 0.9
+    """For a while after a sighting of this confidence, lesser ones must keep to the target's course."""
     camera_turn: float = 0.5
     """Without a fixed frame: the change of the camera's rate of turn in a second, in rad/s."""
     unranged_seconds: float = 3.0
@@ -124,7 +126,7 @@ class _Target:
     def __init__(self, view: Viewpoint, box: Box) -> None:
         self.filter: MetricFilter | None = None
         self.began_cut, self.seconds = view.cuts(box), view.seconds
-        self.seen_seconds = -math.inf
+        self.seen_seconds = self._sure_seconds = -math.inf
         self.height, self.depth_seconds = 0.0, -math.inf  # what depth has shown, and when last
         self.source, self.size = RangeSource.NONE, np.zeros(2)  # of the box, in radians
         self._recent: deque[tuple[float, MetricFilter]] = deque()  # after each of the latest sightings
@@ -136,7 +138,12 @@ class _Target:
             self._recent.clear()
         self._predict(view, settings)
 
-    def observe(self, view: Viewpoint, box: Box, by_depth: float | None, settings: NodeSettings, is_cut: bool) -> None:
+    def observe(
+        self, view: Viewpoint, result: Result, by_depth: float | None, settings: NodeSettings, is_cut: bool
+    ) -> None:
+        if not (self.filter or by_depth or self.height or settings.target_height):  # nothing can give a range
+            return self.coast(view, settings)
+        box = result.box
         centre, beside = view.direction(box.centre), view.direction((box.centre[0] + 1, box.centre[1]))
         if centre is None or beside is None:
             return self.coast(view, settings)
@@ -152,6 +159,10 @@ class _Target:
         seen = Measurement(
             view.origin, centre, max(WORLD.box_noise * self.size.prod() ** 0.5, WORLD.least_angle), distance, sigma
         )
+        if result.confidence >= WORLD.sure:
+            self._sure_seconds = view.seconds
+        elif self._is_dragged(seen, view, settings):
+            return self.coast(view, settings)
         since_depth = view.seconds - self.depth_seconds
         if self.filter:
             # Only depth can tell an occluder, and only from earlier depth.
@@ -163,7 +174,7 @@ class _Target:
         if self.filter.is_occluded:
             if self._recent:
                 self.coast(view, settings)
-                self.observe(view, box, by_depth, settings, is_cut)
+                self.observe(view, result, by_depth, settings, is_cut)
             return None
         self.seen_seconds, self.source = view.seconds, source if has_range else RangeSource.NONE
         self._recent.append((view.seconds, copy.copy(self.filter)))
@@ -174,14 +185,22 @@ class _Target:
             if per_metre:
                 self.height += min(1.0, since_depth / WORLD.height_seconds) * (by_depth * per_metre - self.height)
 
+    def _is_dragged(self, seen: Measurement, view: Viewpoint, settings: NodeSettings) -> bool:
+        """Whether the sighting is off the course that the target would keep if it had vanished now."""
+        if not self.filter or view.seconds - self._sure_seconds > FILTER.doubt_seconds:
+            return False
+        then, earlier = self._recent[0] if self._recent else (view.seconds, self.filter)
+        course = copy.copy(earlier)
+        course.predict(view.seconds - then, _speed_change(course, view, settings))
+        return not course.expects(seen)
+
     def _predict(self, view: Viewpoint, settings: NodeSettings) -> None:
         gap, self.seconds, self.source = view.seconds - self.seconds, view.seconds, RangeSource.NONE
         if self.filter and self.filter.unranged + gap > WORLD.unranged_seconds:
             self.filter = None
             self._recent.clear()
         if self.filter:
-            sweep = 0.0 if view.pose.is_fixed else WORLD.camera_turn * np.linalg.norm(self.filter.position)
-            self.filter.predict(gap, math.hypot(settings.target_speed_change, sweep))
+            self.filter.predict(gap, _speed_change(self.filter, view, settings))
 
     def estimate(self, view: Viewpoint) -> Estimate | None:
         if not self.filter:
@@ -201,6 +220,11 @@ class _Target:
         direction = bearing(view.pose.rotation.T @ offset)
         is_seen, velocity = self.seen_seconds == view.seconds, self.filter.state[3:]
         return Estimate(is_seen, self.filter.position, velocity, covariance, self.source, offset, direction, facing)
+
+
+def _speed_change(filter: MetricFilter, view: Viewpoint, settings: NodeSettings) -> float:
+    sweep = 0.0 if view.pose.is_fixed else WORLD.camera_turn * np.linalg.norm(filter.position)
+    return math.hypot(settings.target_speed_change, sweep)
 
 
 class World:
@@ -228,7 +252,7 @@ class World:
                 # A box keeps to the part of the target that it began with, unless a detector draws it anew.
                 is_cut = view.cuts(box) if classes.get(report.id) else target.began_cut
                 distance = None if position is None else float(np.linalg.norm(position - view.camera.origin))
-                target.observe(view, box, distance, settings, is_cut)
+                target.observe(view, report.result, distance, settings, is_cut)
                 if settings.target_height and not target.filter:
                     self._warn(f"target_height gives no range for {report.id!r}: {_CUT if is_cut else _TILTED}")
             elif not is_repeat:

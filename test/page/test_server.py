@@ -5,15 +5,18 @@ import contextlib
 import http.client
 import json
 import socket
+import time
 
 import aiohttp
 import cv2
 import numpy as np
 import pytest
+from aiohttp import web
 from hypothesis import given
 from hypothesis import strategies as st
 
 from ssr_tracking_ros.media.errors import InputError
+from ssr_tracking_ros.page import server
 from ssr_tracking_ros.page.access import TOKEN_VARIABLE
 from ssr_tracking_ros.page.announce import qr_code
 from ssr_tracking_ros.page.commands import parse
@@ -171,6 +174,27 @@ def test_waiting_commands_and_open_pages_are_limited(page):
             assert get(page, f"/{page.access.token}/socket").status == 503
 
     talk(page, conversation)
+
+
+def test_a_page_that_reconnects_while_the_server_stops_is_refused(monkeypatch):
+    """It would hold the server up until its heartbeat failed."""
+    statuses, close = [], web.WebSocketResponse.close
+
+    async def reconnect_first(self, **options):
+        if "code" in options:
+            statuses.append((await asyncio.to_thread(get, page, path)).status)
+        return await close(self, **options)
+
+    monkeypatch.setattr(web.WebSocketResponse, "close", reconnect_first)
+    monkeypatch.setattr(server, "GOODBYE_SECONDS", 60)
+    with PageServer(State("test", live=True)) as page:
+        path = f"/{page.access.token}/socket"
+        link = http.client.HTTPConnection("127.0.0.1", page.access.port, timeout=60)
+        link.request("GET", path, headers=UPGRADE)
+        assert link.getresponse().status == 101
+        while not page.is_watched:
+            time.sleep(0.01)
+    assert statuses == [503]
 
 
 def test_a_page_that_falls_behind_gets_the_newest_picture_and_no_backlog(page):

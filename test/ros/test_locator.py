@@ -63,6 +63,14 @@ def bench():
     return bench
 
 
+def test_a_new_calibration_or_setting_applies_to_the_next_image(bench):
+    assert bench.locate().ray == pytest.approx((0.2, 0, 1))
+    bench.info(k=[200.0, *K[1:]], p=[50.0, 0, 79.5, 0, 0, 100, 59.5, 0, 0, 0, 1, 0])
+    assert bench.locate().ray == pytest.approx((0.1, 0, 1))
+    bench.settings = bench.settings.changed(rectified=True)
+    assert bench.locate().ray == pytest.approx((0.4, 0, 1))
+
+
 @pytest.mark.parametrize("millimetres", [0, 65535, 1])
 def test_a_target_without_depth_has_a_bearing_and_no_position(bench, millimetres):
     bench.depth(millimetres=millimetres)

@@ -1,5 +1,6 @@
 """What the node publishes beside the box: bearing, position, markers, pictures and detections."""
 
+import itertools
 import math
 import threading
 import time
@@ -9,13 +10,13 @@ import numpy as np
 import pytest
 from geometry_msgs.msg import PointStamped
 from image_samples import raw, ros_message
-from node_rig import FRAME_ID, Orbits, is_tracking, wait_for
+from node_rig import FRAME_ID, Orbits, is_tracking, paced, texture, wait_for
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.serialization import deserialize_message, serialize_message
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from ssr_tracking_ros.msg import Track, TrackArray
 from ssr_tracking_ros.srv import RemoveTarget
-from std_msgs.msg import Header
+from std_msgs.msg import Header, String
 from visualization_msgs.msg import Marker, MarkerArray
 
 from ssr_tracking_ros import Box, MdpState, Result, Status
@@ -27,6 +28,10 @@ from ssr_tracking_ros.ros.diagnostics import Diagnostics
 from ssr_tracking_ros.ros.locator import Locator
 from ssr_tracking_ros.ros.messages import time_message, track_array_message, track_message
 from ssr_tracking_ros.ros.node import TrackerNode
+from ssr_tracking_ros.ros.preview import Preview
+from ssr_tracking_ros.ros.problems import Problems
+from ssr_tracking_ros.ros.settings import NodeSettings
+from ssr_tracking_ros.ros.view import View
 
 FOCAL = 300.0
 
@@ -130,8 +135,32 @@ def test_the_compressed_picture_is_limited_in_size_and_rate_and_ends_on_the_newe
     for number in range(1, 30):
         answer = rig.step(camera, scene.message(number))
     wait_for(lambda: pictures[-1].header == answer.header, "the picture of the last frame")
-    assert len(pictures) <= 1 + 2 * (time.monotonic() - started)
+    assert len(pictures) <= 1.5 + 2 * (time.monotonic() - started)
     assert ImageDecoder().decode(pictures[-1]).shape == (150, 200, 3)
+
+
+@pytest.mark.parametrize(("rate", "megabits", "is_bound"), [(15, 3.5, True), (15, 2.5, True), (2, 3.5, False)])
+def test_the_compressed_picture_keeps_to_its_bit_rate_and_is_no_coarser_than_that_needs(rate, megabits, is_bound):
+    image, times = texture(0, 640, 480, 12), itertools.count(0, 1 / rate)
+    preview, settings = Preview(lambda: next(times)), NodeSettings(debug_jpeg_megabits=megabits)
+    best, *later = (len(preview.draw(Header(), image, {}, settings).data) for _ in range(15))
+    assert np.mean(later[5:]) == pytest.approx(megabits * 1e6 / 8 / rate if is_bound else best, rel=0.05)
+
+
+def test_a_view_takes_little_time_while_tracking_is_behind(rig):
+    def draw(number):
+        drawn.append(time.monotonic())
+        done = time.thread_time() + 0.01
+        while time.thread_time() < done:
+            pass
+        return String(data=str(number))
+
+    drawn, heard = [], rig.listen(String, "view")
+    view = View(rig.sender, String, "view", draw, Problems(rig.sender.get_logger()))
+    rig.callback(view.close)
+    for number in itertools.takewhile(lambda _: len(heard) < 4, paced(range(3000), 50)):
+        view.show(number, is_behind=True)
+    assert drawn[3] - drawn[0] > 0.9  # at 2% of a core; unchecked, it would keep up with the items
 
 
 def test_the_responses_are_also_sent_as_a_jpeg(rig, scene):

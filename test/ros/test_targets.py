@@ -15,7 +15,7 @@ from std_msgs.msg import Header
 
 from ssr_tracking_ros.engine.target import Target
 from ssr_tracking_ros.media.encodings import ImageDecoder
-from ssr_tracking_ros.ros.client import TrackerClient
+from ssr_tracking_ros.ros.client import RequestError, TrackerClient
 from ssr_tracking_ros.ros.messages import box_message, image_message, to_nanoseconds
 from ssr_tracking_ros.ros.pipeline import Pipeline
 from ssr_tracking_ros.ros.services import HELD_IMAGE_BYTES
@@ -212,6 +212,13 @@ def test_a_client_survives_a_lost_reply_and_starts_its_target_once(rig, scene, m
     with TrackerClient(f"{rig.namespace}/silent", 60) as client:
         assert client.call(InitTarget, "init_target", box=box_message(scene.box(0))).id == "1"
     assert [box for _, _, box, *_ in requests if box.width] == [scene.box(0)]
+
+
+def test_a_client_that_is_told_to_stop_does_not_wait_out_its_timeout(rig):
+    rig.sender.create_service(InitTarget, "~/init_target", lambda _, response: response)  # it never spins
+    with TrackerClient(f"{rig.namespace}/camera", 3600) as client, pytest.raises(RequestError):
+        threading.Timer(0.5, client.stop.set).start()
+        client.call(InitTarget, "init_target")
 
 
 def test_a_held_frame_keeps_its_size_in_pixels_but_not_in_bytes(rig):

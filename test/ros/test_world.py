@@ -37,7 +37,7 @@ class Bench:
     def place(self):
         return (self.start, 0, HEIGHT / 2) + self.velocity * self.seconds
 
-    def step(self, status=TRACKING, depth=1.0, shift=0.0, gap=1 / 30):
+    def step(self, status=TRACKING, depth=1.0, shift=0.0, gap=1 / 30, confidence=1.0):
         """`depth` is what is measured, as a share of the true range, and `shift` moves the box."""
         self.seconds += gap
         turn = Rotation.from_euler("ZY", (0.4 * math.sin(2 * self.seconds), self.pitch)).as_matrix() @ OPTICAL
@@ -47,7 +47,7 @@ class Bench:
         box = Box.around(((x + x_low) / 2 + shift, (y + y_low) / 2), ((y_low - y) / 3, y_low - y))
         position = depth * (top + bottom) / 2 if depth and status is TRACKING else None
         view = Viewpoint(self.seconds, SHAPE, CAMERA, pose if self.is_fixed else CameraPose())
-        report = Report("a", SimpleNamespace(box=box, status=status), 0, self.serial)
+        report = Report("a", SimpleNamespace(box=box, status=status, confidence=confidence), 0, self.serial)
         return self.world.update(view, [report], [position], {"a": self.class_id}, self.settings)[0]
 
     def run(self, seconds, **options):
@@ -98,6 +98,21 @@ def test_a_box_that_slides_onto_something_nearer_does_not_take_the_estimate_alon
     found = bench.run(2, depth=0.6)  # but what lasts is believed
     assert found.is_seen
     assert np.linalg.norm(found.offset) < 0.65 * np.linalg.norm(bench.place - found.position + found.offset)
+
+
+def test_doubtful_sightings_count_unless_they_leave_the_targets_course():
+    bench = Bench(target_height=HEIGHT)
+    bench.run(2, depth=0)
+    assert bench.run(0.2, depth=0, confidence=0.6).is_seen
+    for number in range(30):  # the box rides on an occluder's edge, at about 1.5 m/s
+        found = bench.step(depth=0, shift=4 * number, confidence=0.6)
+    assert not found.is_seen
+    assert found.position == pytest.approx(bench.place, abs=0.25)
+    assert bench.step(depth=0, confidence=0.6).is_seen
+    bench.run(1, depth=0)
+    assert not bench.step(depth=0, shift=150, confidence=0.6).is_seen
+    bench.run(1.6, depth=0, shift=150, confidence=0.6)
+    assert all(bench.step(depth=0, shift=150, confidence=0.6).is_seen for _ in range(60))  # what lasts is believed
 
 
 def test_a_correction_is_a_jump_and_a_replacement_starts_afresh():

@@ -1,7 +1,7 @@
 """What the trackers cost, on one core.
 
 python benchmarks/engine_cost.py presets FOLDER   time and memory of each preset, on a folder of labelled sequences
-python benchmarks/engine_cost.py stages FOLDER    where the default's time goes
+python benchmarks/engine_cost.py stages FOLDER    where the default's time goes, and each stage's floor
 python benchmarks/engine_cost.py size             the default's time per frame, by image and target size
 python benchmarks/engine_cost.py memory           its memory over 10,000 frames and 500 initialisations
 """
@@ -9,35 +9,22 @@ python benchmarks/engine_cost.py memory           its memory over 10,000 frames 
 from __future__ import annotations
 
 import argparse
-import cProfile
 import multiprocessing
 import os
-import pstats
 import time
-from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import cv2
 import numpy as np
 import psutil
+from engine_stages import stages
 
 from ssr_tracking_ros import Status, create_tracker
 from ssr_tracking_ros.engine.presets import PRESET_NAMES
 from ssr_tracking_ros.media.scene import Scene
 
 FRAMES = 60
-STAGES = {
-    "HOG": "hog",
-    "Colour names and projection": "colour factorisation sampling",
-    "Resampling": "frame",
-    "Transforms and responses": "spectra localisation",
-    "Sample memory and solver": "mixture model conjugate_gradient weights",
-    "Scale and rotation filters, without their HOG": "scale",
-    "Evidence and tracklets": "shapes colours appearance outline evidence weighing tracklets",
-    "Camera motion and light, without library calls": "motion scene registration",
-}
-OVERHEAD = "Other Python, and library calls"
 
 
 def megabytes() -> float:
@@ -64,22 +51,6 @@ def presets(folder: Path) -> None:
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
             frame, start, memory = process.submit(preset_cost, preset, folder).result()
         print(f"{preset:12}{frame:6.1f} ms a frame{start:6.0f} ms to initialise{memory:6.0f} MB", flush=True)
-
-
-def stages(folder: Path) -> None:
-    """Compiled kernels are invisible to the profiler, so each counts towards the function that calls it."""
-    tracker, profile, frames = create_tracker(), cProfile.Profile(), 0
-    for sequence in sorted(folder.iterdir()):
-        video = cv2.VideoCapture(str(sequence / "video.mp4"))
-        tracker.initialize(video.read()[1], np.loadtxt(sequence / "groundtruth.txt", delimiter=",")[0])
-        for image in [video.read()[1] for _ in range(FRAMES)]:
-            profile.runcall(tracker.update, image)
-            frames += 1
-    own: Counter[str] = Counter()
-    for (path, _, _), (_, _, seconds, _, _) in pstats.Stats(profile).stats.items():
-        own[next((stage for stage, files in STAGES.items() if Path(path).stem in files.split()), OVERHEAD)] += seconds
-    for stage, seconds in own.most_common():
-        print(f"{stage:48}{1e6 * seconds / frames:5.0f} microseconds a frame{seconds / own.total():5.0%}")
 
 
 def size() -> None:

@@ -1,7 +1,7 @@
 """The numeric inner loops, in Cython, compiled when the package is built.
 
 Arrays are C-contiguous float32 unless a function's `.pyi` says otherwise; any other, or a wrong shape, is a
-`ValueError`. Every kernel releases the GIL. To add one, see `loops.pxd`: the build finds every `.pyx` here.
+`ValueError`. Long kernels release the GIL. To add one, see `loops.pxd`: the build finds every `.pyx` here.
 """
 
 import hashlib

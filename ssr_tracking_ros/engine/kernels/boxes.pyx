@@ -17,7 +17,8 @@ cdef struct Sides:
 cdef inline Sides _sides(box) except *:
     cdef Sides sides
     if isinstance(box, tuple) and len(<tuple>box) == 4:
-        sides.x, sides.y, sides.width, sides.height = (<tuple>box)[0], (<tuple>box)[1], (<tuple>box)[2], (<tuple>box)[3]
+        sides.x, sides.y = (<tuple>box)[0], (<tuple>box)[1]
+        sides.width, sides.height = (<tuple>box)[2], (<tuple>box)[3]
     else:
         sides.x, sides.y, sides.width, sides.height = box
     return sides
@@ -87,7 +88,8 @@ cdef class BoxArithmetic:
 
     def scaled(self, double factor):
         cdef Sides box = _sides(self)
-        return _around(type(self), box.x + box.width / 2, box.y + box.height / 2, box.width * factor, box.height * factor)
+        cdef double width = box.width * factor, height = box.height * factor
+        return _around(type(self), box.x + box.width / 2, box.y + box.height / 2, width, height)
 
     def zoomed(self, double factor):
         if factor == 1:

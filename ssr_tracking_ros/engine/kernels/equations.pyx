@@ -23,7 +23,7 @@ cdef struct Gram:
 
 
 cdef struct Stencil:
-    # For one block; see `Penalty`. Frequencies lie within `reach` of a plane's centre, and taps within `margin` of them.
+    # Of one block; see `Penalty`. Frequencies lie within `reach` of a plane's centre, taps within `margin` of them.
     Channels channels
     const int64_t* places
     const int64_t* offsets

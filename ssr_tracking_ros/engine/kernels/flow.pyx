@@ -84,8 +84,8 @@ cdef inline void _mirror_one(float* picture, Level level) nogil:
             picture[y * level.pitch + to] = picture[y * level.pitch + source]
     for i in range(2 * MARGIN):
         to = i - MARGIN if i < MARGIN else level.rows + i - MARGIN
-        source = mirrored(to, level.rows)
-        memcpy(picture + to * level.pitch - MARGIN, picture + source * level.pitch - MARGIN, level.pitch * sizeof(float))
+        source = mirrored(to, level.rows) * level.pitch
+        memcpy(picture + to * level.pitch - MARGIN, picture + source - MARGIN, level.pitch * sizeof(float))
 
 
 cdef vectorised _halve(In picture, Py_ssize_t pitch, Out line, Out out, Level half) nogil:
@@ -245,4 +245,6 @@ cdef Similarity _least_squares(In pairs, Py_ssize_t count) nogil:
         b += x * pairs[4 * i + 3] - y * pairs[4 * i + 2]
         spread += x * x + y * y
     a, b = a / spread, b / spread
-    return Similarity(a, b, mean[2] - a * mean[0] + b * mean[1], mean[3] - b * mean[0] - a * mean[1])
+    cdef Similarity fit
+    fit.a, fit.b, fit.x, fit.y = a, b, mean[2] - a * mean[0] + b * mean[1], mean[3] - b * mean[0] - a * mean[1]
+    return fit

@@ -5,7 +5,8 @@ from libc.stdint cimport int16_t, int64_t
 from .arrays cimport INT64, Array, read
 from .loops cimport In, Out, require
 
-ctypedef fused Stored:
+
+ctypedef fused Stored:  # never written to, but Cython 0.29 cannot make it const
     float
     int16_t
 
@@ -23,7 +24,7 @@ cdef inline Channels channels_of(object starts, Py_ssize_t size) except *:
     cdef Py_ssize_t c
     channels.starts, channels.count, channels.size, channels.longest = <int64_t*>bounds.start, bounds.size - 1, size, 0
     require(channels.count > 0, "there are no channels")
-    require(channels.starts[0] >= 0 and channels.starts[channels.count] <= size, "the channels must lie in the spectrum")
+    require(channels.starts[0] >= 0 and channels.starts[channels.count] <= size, "the channels do not fit")
     for c in range(channels.count):
         require(channels.starts[c] < channels.starts[c + 1], "the channels must be in order")
         channels.longest = max(channels.longest, channels.starts[c + 1] - channels.starts[c])
@@ -37,7 +38,7 @@ cdef inline float* spectrum_of(object spectrum, Py_ssize_t size) except NULL:
 
 
 cdef inline void multiply_add(
-    const Stored* ar, const Stored* ai, In br, In bi, Out real, Out imaginary, Py_ssize_t count
+    Stored* ar, Stored* ai, In br, In bi, Out real, Out imaginary, Py_ssize_t count
 ) nogil:
     """Add a * b."""
     cdef Py_ssize_t i
@@ -47,7 +48,7 @@ cdef inline void multiply_add(
 
 
 cdef inline void conjugate_multiply_add(
-    const Stored* ar, const Stored* ai, In br, In bi, Out real, Out imaginary, Py_ssize_t count
+    Stored* ar, Stored* ai, In br, In bi, Out real, Out imaginary, Py_ssize_t count
 ) nogil:
     """Add conj(a) * b."""
     cdef Py_ssize_t i
@@ -56,7 +57,7 @@ cdef inline void conjugate_multiply_add(
         imaginary[i] += ar[i] * bi[i] - ai[i] * br[i]
 
 
-cdef inline void add_score(const Stored* sample, const float* coefficients, Channels channels, float* score) nogil:
+cdef inline void add_score(Stored* sample, const float* coefficients, Channels channels, float* score) nogil:
     """To a (2, longest) score, add the sum over channels of the product of two spectra."""
     cdef Py_ssize_t c, a, size = channels.size
     for c in range(channels.count):
@@ -67,7 +68,7 @@ cdef inline void add_score(const Stored* sample, const float* coefficients, Chan
         )
 
 
-cdef inline void add_correlation(const Stored* sample, const float* score, Channels channels, float* out) nogil:
+cdef inline void add_correlation(Stored* sample, const float* score, Channels channels, float* out) nogil:
     """The adjoint of `add_score` in its coefficients."""
     cdef Py_ssize_t c, a, size = channels.size
     for c in range(channels.count):

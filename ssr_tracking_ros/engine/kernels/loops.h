@@ -2,7 +2,7 @@
 #pragma once
 
 /* One copy of the function for each instruction set, with its callees inlined; the loader picks among them. */
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && !defined(SSR_BASELINE)
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
 #define SSR_DISPATCH
 #if __GNUC__ >= 12
 #define SSR_VECTORISED __attribute__((flatten, target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default"))) void

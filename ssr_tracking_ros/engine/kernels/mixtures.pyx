@@ -2,15 +2,17 @@
 
 from libc.math cimport pow
 from libc.stdint cimport int16_t
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
 from .arrays cimport Array, floats, read, release, resume, write
 from .fourier cimport Channels, add_correlation, add_score, channels_of, spectrum_of
-from .loops cimport In, Out, bounded, place_of_extreme, require, vectorised
+from .loops cimport In, Out, bounded, prefetch, require, vectorised
 from .solver cimport Term
 
 cdef enum:
     TOP = 32767
+    LINE = 32  # stored values in a line of the cache
+    AHEAD = 64 * LINE
 
 
 cdef struct Mixture:
@@ -63,8 +65,13 @@ cdef vectorised _insert(Mixture mixture, double* gram, const float* sample, doub
 
 cdef inline void _store(Mixture mixture, Py_ssize_t slot, In sample) nogil:
     cdef Py_ssize_t i, size = mixture.size
-    cdef float high = sample[place_of_extreme(sample, size, False)], low = sample[place_of_extreme(sample, size, True)]
-    cdef float gain = TOP / max(high, -low, <float>1e-20)
+    cdef int bits, greatest = 0
+    cdef float largest
+    for i in range(size):  # magnitudes are in the order of their bits, and the maximum of integers vectorises
+        memcpy(&bits, sample + i, 4)
+        greatest = max(greatest, bits & 0x7FFFFFFF)
+    memcpy(&largest, &greatest, 4)
+    cdef float gain = TOP / max(largest, <float>1e-20)
     cdef int16_t* out = mixture.samples + slot * size
     mixture.units[slot] = 1.0 / gain
     for i in range(size):  # rounded while positive
@@ -72,12 +79,22 @@ cdef inline void _store(Mixture mixture, Py_ssize_t slot, In sample) nogil:
 
 
 cdef inline float _inner(const int16_t* a, In b, Py_ssize_t count) nogil:
-    cdef Py_ssize_t i, half = count // 2
-    cdef float first = 0, second = 0
-    for i in range(half):
-        first += a[i] * b[i]
-        second += a[half + i] * b[half + i]
-    return first + second
+    """It fetches well ahead in `a`, since the processor's own fetching stops at each page."""
+    cdef float sums[2 * LINE]
+    cdef Py_ssize_t i, run, runs = count // (2 * LINE)
+    cdef float total = 0
+    memset(sums, 0, sizeof(sums))
+    for run in range(runs):
+        prefetch(a + AHEAD)
+        prefetch(a + AHEAD + LINE)
+        for i in range(2 * LINE):
+            sums[i] += a[i] * b[i]
+        a, b = a + 2 * LINE, b + 2 * LINE
+    for i in range(2 * LINE):
+        total += sums[i]
+    for i in range(count % (2 * LINE)):
+        total += a[i] * b[i]
+    return total
 
 
 cdef inline Py_ssize_t _lightest(const double* weights, Py_ssize_t slots) nogil:
@@ -134,7 +151,7 @@ cdef vectorised _add_samples(
 ) nogil:
     """Add each sample's weight times its conjugate times its score; or with a label, times what the score lacks."""
     cdef Py_ssize_t i, j, longest = channels.longest
-    cdef const int16_t* sample
+    cdef int16_t* sample
     cdef float unit, weight
     for j in range(mixture.slots):
         if mixture.weights[j] > 0:

@@ -93,9 +93,11 @@ cdef inline void _whiten_row(Out cc, Out cs, Out sc, Out ss, In gains, Py_ssize_
 
 cdef vectorised _cross(In now, In before, Py_ssize_t high, Py_ssize_t wide, float* out) nogil:
     cdef Py_ssize_t y, at, lower = 2 * high * wide
+    cdef float* row
     for y in range(high):
         at = 2 * y * wide
-        _cross_row(now + at, before + at, lower, out + at, out + at + wide, out + at + lower, out + at + lower + wide, wide)
+        row = out + at
+        _cross_row(now + at, before + at, lower, row, row + wide, row + lower, row + lower + wide, wide)
 
 
 cdef inline void _cross_row(In p, In q, Py_ssize_t lower, Out cc, Out cs, Out sc, Out ss, Py_ssize_t count) nogil:
@@ -226,7 +228,8 @@ cdef vectorised _sums(In planes, Py_ssize_t size, Out out) nogil:
 
 def median_gains(before, after, points, scale, shift):
     cdef Array old = read(before, 3), seen = read(after, 3), places = read(points, 2)
-    require(before.shape == after.shape and old.shape[0] == 3 and places.shape[1] == 2, "the pictures or points are amiss")
+    require(before.shape == after.shape and old.shape[0] == 3, "the pictures need three planes of one shape")
+    require(places.shape[1] == 2, "a point is x and y")
     cdef Py_ssize_t rows = old.shape[1], columns = old.shape[2], size = rows * columns, most = places.shape[0]
     cdef double a = scale.real, b = scale.imag, right = shift.real, down = shift.imag, x, y, u, v
     cdef list memory = []

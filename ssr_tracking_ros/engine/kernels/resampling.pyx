@@ -9,7 +9,7 @@ the lower one, so no word reaches outside the image.
 
 import numpy as np
 
-from libc.math cimport cos, floor, sin
+from libc.math cimport cos, fabs, floor, sin
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
@@ -44,7 +44,7 @@ cdef Region region_of(object box, double angle) except *:
 cdef class Pixels:
     def __cinit__(self, image, gains, double zoom):
         cdef Array pixels = read(image, 3, b"B"), light = read(gains, 1)
-        require(min(pixels.shape[0], pixels.shape[1]) >= 8 and pixels.size < 1 << 31, "the image's size is out of range")
+        require(min(pixels.shape[0], pixels.shape[1]) >= 8 and pixels.size < 1 << 31, "no image has that size")
         require(pixels.shape[2] in (1, 3), "an image has 1 or 3 channels")
         require(light.size == 3, "blue, green and red each need a gain")
         self._image, self._bytes, self._zoom = image, <const uint8_t*>pixels.start, zoom
@@ -88,18 +88,19 @@ cdef vectorised _cut(const uint8_t* image, Axis x, Axis y, const float* gains, P
     cdef uint64_t* upper = <uint64_t*>patch.pairs
     cdef uint64_t* lower = upper + padded(band * patch.columns)
     cdef int depth = x.unit, right = x.gap * depth, below = y.gap * y.unit
-    cdef bint near = right + depth <= 8  # one word holds both pixels of a row
-    cdef int early = 8 - right - depth if near else 4 - depth, second = right if near else 4
+    cdef bint near = right + (depth if patch.channels == 3 else depth // 2 + 1) <= 8  # a word holds both pixels
+    cdef int early = max(8 - right - depth, 0) if near else 4 - depth, second = right if near else 4
     cdef Py_ssize_t ahead = y.unit * <Py_ssize_t>clamp(band * y.between + 0.5, -y.last, y.last)
+    cdef Py_ssize_t stride = <Py_ssize_t>clamp(64 / (fabs(x.along) * depth), 1, 16)
     while top < patch.rows:
         band = min(band, patch.rows - top)
         for row in range(band):  # each writes a little beyond its end, where the next begins
             at = row * patch.columns
             _place(x, y, top + row, padded(patch.columns), patch.offsets + at, patch.across + at, patch.down + at)
         count, at = band * patch.columns, top * patch.columns
-        for row in range(0, count, 8):  # what the next band will read
-            prefetch(image + patch.offsets[row] + ahead)
-            prefetch(image + patch.offsets[row] + ahead + below)
+        for row in range(count // stride):  # what the next band will read, once for each line of the cache
+            prefetch(image + patch.offsets[row * stride] + ahead)
+            prefetch(image + patch.offsets[row * stride] + ahead + below)
         if near:
             _gather_near(image, image + below - early, patch.offsets, upper, lower, count)
         else:
@@ -147,10 +148,14 @@ cdef inline void _gather_far(
     cdef Py_ssize_t i, at
     for i in range(count):
         at = offsets[i]
-        memcpy(upper + i, above + at, 4)
-        memcpy(<uint8_t*>(upper + i) + 4, above + at + right, 4)
-        memcpy(lower + i, below + at, 4)
-        memcpy(<uint8_t*>(lower + i) + 4, below + at + right, 4)
+        upper[i] = _word(above + at) | _word(above + at + right) << 32
+        lower[i] = _word(below + at) | _word(below + at + right) << 32
+
+
+cdef inline uint64_t _word(const uint8_t* start) nogil:
+    cdef uint32_t word
+    memcpy(&word, start, 4)
+    return word
 
 
 cdef inline void _mix_colours(

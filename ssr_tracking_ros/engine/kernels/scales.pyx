@@ -64,9 +64,12 @@ cdef class Pyramid:
         self, Pixels pixels, Region middle, Py_ssize_t n, Patch patch, Hog hog, float* grey, float* features
     ) nogil:
         cdef const double* step = <const double*>self._steps.start + 3 * n
-        cdef double width = middle.width * step[0], height = middle.height * step[1]
-        cdef double x = middle.x + (middle.width - width) / 2, y = middle.y + (middle.height - height) / 2
-        pixels.cut(Region(x, y, width, height, middle.angle + step[2]), patch, grey)
+        cdef Region region
+        region.width, region.height = middle.width * step[0], middle.height * step[1]
+        region.angle = middle.angle + step[2]
+        region.x = middle.x + (middle.width - region.width) / 2
+        region.y = middle.y + (middle.height - region.height) / 2
+        pixels.cut(region, patch, grey)
         describe(hog, grey, features + n * self._length)
 
     def learn(self, features, double offset, template, energy, float rate):

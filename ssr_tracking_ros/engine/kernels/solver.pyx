@@ -160,7 +160,7 @@ def smoothed(energy, block_starts, float own, float shared, float constant):
     memset(out, 0, held.size * sizeof(float))
     for starts in block_starts:
         block = channels_of(starts, held.size)
-        require(block.starts[block.count] - block.starts[0] == block.count * block.longest, "the channels must be alike")
+        require(block.starts[block.count] - block.starts[0] == block.count * block.longest, "the channels differ")
         mean = floats(memory, block.longest)
         for i in range(block.longest):
             mean[i] = constant

@@ -11,7 +11,7 @@ from .peaks cimport Rings
 
 def shifted(sample, starts, Rings rings not None, double x, double y):
     cdef Channels channels = channels_of(starts, read(sample, 2).shape[1])
-    cdef const float* given = spectrum_of(sample, channels.size)
+    cdef float* given = spectrum_of(sample, channels.size)
     cdef Py_ssize_t count = rings.count, radius = rings.radius, i
     require(channels.longest <= count, "too few frequencies")
     cdef list memory = []
@@ -47,7 +47,7 @@ cdef inline void _powers(double turns, Py_ssize_t radius, float* middle) nogil:
         real, imaginary = real * step_real - imaginary * step_imaginary, real * step_imaginary + imaginary * step_real
 
 
-cdef vectorised _turn(const float* sample, Channels channels, const float* turn, Py_ssize_t count, float* out) nogil:
+cdef vectorised _turn(float* sample, Channels channels, const float* turn, Py_ssize_t count, float* out) nogil:
     cdef Py_ssize_t c, a, size = channels.size
     for c in range(channels.count):
         a = channels.starts[c]
@@ -64,7 +64,7 @@ def score(sample, coefficients, starts):
     return result
 
 
-cdef vectorised _score(const float* sample, const float* coefficients, Channels channels, float* out) nogil:
+cdef vectorised _score(float* sample, const float* coefficients, Channels channels, float* out) nogil:
     add_score(sample, coefficients, channels, out)
 
 
@@ -76,5 +76,5 @@ def correlate(sample, score, starts):
     return result
 
 
-cdef vectorised _correlate(const float* sample, const float* score, Channels channels, float* out) nogil:
+cdef vectorised _correlate(float* sample, const float* score, Channels channels, float* out) nogil:
     add_correlation(sample, score, channels, out)

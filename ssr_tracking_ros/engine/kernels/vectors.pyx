@@ -29,7 +29,7 @@ def along(direction, vector):
 
 def best_row(rows, Py_ssize_t count, vector):
     cdef Array held = read(rows, 2), given = read(vector, 1)
-    require(held.shape[1] == given.size and 0 <= count <= held.shape[0], "the rows do not match the vector or the count")
+    require(held.shape[1] == given.size and 0 <= count <= held.shape[0], "the rows do not fit")
     cdef Py_ssize_t i, place = -1
     cdef float total, best = 0
     for i in range(count):

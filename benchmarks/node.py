@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 import os
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -14,7 +15,7 @@ import numpy as np
 import psutil
 import rclpy
 import typer
-from node_rig import Camera, Orbits, Program, Rig, is_tracking, paced, start_ros
+from node_rig import VIEWS, Camera, Orbits, Program, Rig, is_tracking, paced, start_ros
 from std_msgs.msg import Header
 
 from ssr_tracking_ros.engine.geometry import overlap
@@ -78,45 +79,66 @@ def megabytes(node: Program) -> float:
     return psutil.Process(node.process.pid).memory_info().rss / 1e6
 
 
+def cpu_seconds(node: Program) -> float:
+    return sum(psutil.Process(node.process.pid).cpu_times()[:2])
+
+
+@contextlib.contextmanager
+def large_image_profile() -> Iterator[None]:
+    """Fast DDS reads it with the process's first node. The tracker's process must not inherit it."""
+    os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(PROFILE)
+    yield
+    del os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"]
+
+
 @app.callback()
 def _start_ros(
     large_images: Annotated[bool, typer.Option(help=f"Give the camera config/{PROFILE.name}.")] = False,
 ) -> None:
     start_ros()
-    if large_images:  # Fast DDS reads it with the first node; the tracker's process must not inherit it
-        os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(PROFILE)
-        _first_node.append(rclpy.create_node("profile"))
-        del os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"]
+    if large_images:
+        with large_image_profile():
+            _first_node.append(rclpy.create_node("profile"))
     settle()
 
 
 @app.command()
-def latency(seconds: Seconds = 20, tracker: Preset = DEFAULT_PRESET) -> None:
+def latency(
+    seconds: Seconds = 20,
+    tracker: Preset = DEFAULT_PRESET,
+    height: Annotated[int | None, typer.Option(help="Only this one: 480, 720 or 1080.")] = None,
+) -> None:
     """Frames answered, latency and memory at 30 Hz, beside a node that only echoes headers."""
     print(
-        "| Image | Targets | Answered | TRACKING | Median ms | p99 ms | Above echo, ms | RSS, MB |\n" + "|---" * 8 + "|"
+        "| Image | Targets | Answered | TRACKING | Median ms | p99 ms | Above echo, ms | CPU ms a frame | RSS, MB |\n"
+        + "|---" * 9
+        + "|"
     )
     for size, counts in (((640, 480), (0, 1, 4)), ((1280, 720), (0, 1)), ((1920, 1080), (0, 1))):
+        if height not in (None, size[1]):
+            continue
         scene = Orbits(*size)
         for targets in counts:
             with Rig(next(_namespaces)) as rig:
                 node, camera = start(rig, scene, targets, tracker)
-                run = collect(rig, stream(camera, map(scene.message, range(round(30 * seconds))), 30))
+                before = cpu_seconds(node)
+                stamps = stream(camera, map(scene.message, range(round(30 * seconds))), 30)
+                cpu, run = 1000 * (cpu_seconds(node) - before) / len(stamps), collect(rig, stamps)
                 if not targets:
                     echo = run.latency()
                 tracking, above = f"{run.share_tracking(targets):.1%}", f"{run.latency() - echo:.1f}"
                 print(
                     f"| {size[0]}×{size[1]} | {targets or 'echo'} | {run.answered:.1%} | {tracking if targets else ''} "
                     f"| {run.latency():.1f} | {run.latency(99):.1f} | {above if targets else ''} "
-                    f"| {megabytes(node):.0f} |",
+                    f"| {cpu:.1f} | {megabytes(node):.0f} |",
                     flush=True,
                 )
 
 
 @app.command()
-def overload(seconds: Seconds = 20, tracker: Preset = DEFAULT_PRESET, rate: float = 300, targets: int = 16) -> None:
-    """Far more frames than the node can track: latency in each quarter of the run, and the drop count."""
-    scene = Orbits(320, 240)
+def overload(seconds: Seconds = 10, tracker: Preset = DEFAULT_PRESET, rate: float = 300, targets: int = 16) -> None:
+    """Far more frames than the node can track, without and with a viewer of every picture: its rate and latency."""
+    scene, numbers = Orbits(320, 240), itertools.count()
     with Rig(next(_namespaces)) as rig:
         rig.run_node(tracker=tracker, max_targets=targets).wait_until_ready()
         camera = rig.camera()
@@ -124,16 +146,26 @@ def overload(seconds: Seconds = 20, tracker: Preset = DEFAULT_PRESET, rate: floa
         for target in range(targets):
             rig.init(scene.box(0, target % 4))
         rig.step(camera, scene.message(0), targets=targets)
-        before = rig.counts()
-        # The squares move as fast as they would at 30 Hz.
-        stamps = stream(camera, (scene.message(int(n * 30 / rate)) for n in range(round(rate * seconds))), rate)
-        run, counts = collect(rig, stamps), rig.counts()
-    counts = {name: count - before[name] for name, count in counts.items()}
-    quarters = ", ".join(f"{np.nanmedian(part):.1f}" for part in np.array_split(run.latencies, 4))
-    sent_rate = len(stamps) / (stamps[-1] - stamps[0]) * 1e9
-    print(f"sent {len(stamps)} frames at {sent_rate:.0f} Hz, {1 / run.answered:.1f} times as many as were answered")
-    print(f"median latency by quarter: {quarters} ms; all TRACKING in {run.share_tracking(targets):.1%} of answers")
-    print(f"the node counted {counts}")
+
+        def play(seconds: float) -> list[int]:
+            """The squares move as fast as they would at 30 Hz."""
+            frames = itertools.islice(numbers, round(rate * seconds))
+            return stream(camera, (scene.message(int(number * 30 / rate)) for number in frames), rate)
+
+        print("| Viewer | Sent, Hz | Answered, Hz | Median ms by quarter | Pictures a second |\n" + "|---" * 5 + "|")
+        for is_watched in (False, True, False):
+            pictures: list[Any] = []
+            viewed = VIEWS.items() if is_watched else ()
+            readers = [rig.listener.create_subscription(k, f"ssr_tracker/{t}", pictures.append, 1) for t, k in viewed]
+            play(2)
+            pictures.clear()
+            stamps = play(seconds)
+            seen, length, run = len(pictures), (stamps[-1] - stamps[0]) / 1e9, collect(rig, stamps)
+            quarters = ", ".join(f"{np.nanmedian(part):.1f}" for part in np.array_split(run.latencies, 4))
+            rates = f"{len(stamps) / length:.0f} | {run.answered * len(stamps) / length:.1f}"
+            print(f"| {'all' if is_watched else 'none'} | {rates} | {quarters} | {seen / length:.1f} |", flush=True)
+            for reader in readers:
+                rig.listener.executor.create_task(rig.listener.destroy_subscription, reader)
 
 
 @app.command()

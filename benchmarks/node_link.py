@@ -8,57 +8,23 @@ Both namespaces are private, and joined only to each other. It needs iproute2.
 from __future__ import annotations
 
 import itertools
-import os
-import socket
-import subprocess
 import sys
 import time
 from collections.abc import Callable
 
 import rclpy
 import typer
-from node_rig import Orbits, Program, Rig, is_tracking, paced, wait_for
+from cable import far_side, ip
+from node_rig import Orbits, Rig, is_tracking, paced
 from sensor_msgs.msg import CompressedImage
 from std_msgs.msg import Header
 
 from ssr_tracking_ros.ros.messages import jpeg_message
 
 
-def ip(command: str, *prefix: str) -> None:
-    subprocess.run([*prefix, "ip", *command.split()], check=True)
-
-
-def require_own_namespace(usage: str) -> None:
-    """Exit unless this is a bare network namespace, where DDS may announce itself on every device."""
-    if [name for _, name in socket.if_nameindex()] != ["lo"]:
-        sys.exit(f"run this in a network namespace of its own:\n{usage.splitlines()[2]}")
-    for name in ("ROS_LOCALHOST_ONLY", "ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER"):
-        os.environ.pop(name, None)
-    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "SUBNET"
-
-
-def join_by_cable(far_side: Program) -> list[str]:
-    """Returns the prefix that runs a command on the far side."""
-    pid = far_side.process.pid
-    wait_for(lambda: os.readlink(f"/proc/{pid}/ns/net") != os.readlink("/proc/self/ns/net"), "the second namespace")
-    there = ["nsenter", f"--target={pid}", "--net"]
-    ip(f"link add near type veth peer name far netns {pid}")
-    for number, (device, prefix) in enumerate((("near", []), ("far", there)), 1):
-        ip(f"address add 192.0.2.{number}/24 dev {device}", *prefix)
-        ip("link set lo up", *prefix)
-        ip(f"link set {device} up", *prefix)
-    # DDS uses only the devices that are up when it starts, and the kernel may take a second over each end.
-    ends = (["ip", "link", "show", "near"], [*there, "ip", "link", "show", "far"])
-    wait_for(lambda: all(b"state UP" in subprocess.check_output(end) for end in ends), "the link")
-    return there
-
-
 def main(cuts: list[float] = typer.Argument(None, help="Seconds of each cut [default: 3 30].")) -> None:  # noqa: B008
-    require_own_namespace(__doc__)
-    os.environ["FASTDDS_BUILTIN_TRANSPORTS"] = "UDPv4"  # shared memory would go round the cable
     scene, numbers = Orbits(), itertools.count()
-    with Program("unshare", "--net", "sleep", "infinity") as far_side:
-        there = join_by_cable(far_side)
+    with far_side() as there:
         rclpy.init(args=[])
         with Rig("/link") as rig:
             rig.run_node(prefix=there).wait_until_ready()

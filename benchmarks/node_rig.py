@@ -23,10 +23,11 @@ from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
-from sensor_msgs.msg import Image
-from ssr_tracking_ros.msg import Track, TrackArray
+from sensor_msgs.msg import CompressedImage, Image
+from ssr_tracking_ros.msg import TargetStateArray, Track, TrackArray
 from ssr_tracking_ros.srv import InitTarget
 from std_msgs.msg import Header
+from visualization_msgs.msg import MarkerArray
 
 from ssr_tracking_ros import Box
 from ssr_tracking_ros.engine.geometry import overlap
@@ -36,6 +37,13 @@ from ssr_tracking_ros.ros.process import reuse_image_memory
 
 FRAME_ID = "camera_optical_frame"
 TRACKER = ("-m", "ssr_tracking_ros.ros.main")
+VIEWS = {
+    **dict.fromkeys(("debug/image", "debug/response", "mask"), Image),
+    **dict.fromkeys(("debug/image/compressed", "debug/response/compressed"), CompressedImage),
+    "markers": MarkerArray,
+    "states": TargetStateArray,
+}
+"""The node's topics that are made only for a subscriber."""
 
 
 def start_ros() -> None:
@@ -100,7 +108,7 @@ def paced(items: Iterable[Any], rate: float) -> Iterator[Any]:
 
 @contextlib.contextmanager
 def spinning(node: Node, destroy: bool = True) -> Iterator[Any]:
-    """Run the node on a thread of its own, and destroy it afterwards."""
+    """Run the node on a thread of its own."""
     executor, done = SingleThreadedExecutor(context=node.context), threading.Event()
     executor.add_node(node)
 
@@ -114,6 +122,7 @@ def spinning(node: Node, destroy: bool = True) -> Iterator[Any]:
         yield node
     finally:
         done.set()
+        executor.wake()
         thread.join()
         executor.shutdown()
         if destroy:
@@ -236,18 +245,21 @@ class Rig(contextlib.ExitStack):
         return self.call(InitTarget, "init_target", **request)
 
     def warm_up(self, camera: Camera, message: Any) -> int:
-        """Repeat an image until the node answers; returns the stamp that it answered."""
+        """Repeat an image until the node answers; returns the stamp that it answered.
+
+        Each wait is longer than the last, or a node that is always one image late would never count.
+        """
         seen = len(self.tracks)
-        for _ in paced(range(150), 5):
+        for patience in 0.3 * 1.5 ** np.arange(14):
             stamp = camera.send(message)
             with contextlib.suppress(TimeoutError):
-                wait_for(lambda stamp=stamp: self._answer(stamp, seen, 0), "an answer", 1.0)
+                wait_for(lambda stamp=stamp: self._answer(stamp, seen, 0), "an answer", patience)
                 return stamp
         readers, answers = camera.publisher.get_subscription_count(), len(self.tracks) - seen
         writers = self.listener.count_publishers(self._subscription.topic_name)
         raise TimeoutError(
             f"the node answered no image: {readers} subscriber(s) to it, {writers} publisher(s) of tracks, "
-            f"{answers} other answer(s)"
+            f"{answers} other answer(s); its last diagnostics: {self.diagnostics()[-1:]}"
         )
 
     def step(self, camera: Camera, message: Any, stamp: int | None = None, targets: int = 0) -> TrackArray:

@@ -19,24 +19,16 @@ import aiohttp
 import numpy as np
 import psutil
 import typer
-from node_rig import Orbits, Program, Rig, is_tracking, paced, spinning, start_ros, wait_for
+from node_rig import VIEWS, Orbits, Program, Rig, is_tracking, paced, spinning, start_ros, wait_for
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
-from ssr_tracking_ros.msg import TargetStateArray
 from ssr_tracking_ros.srv import HoldFrame, InitTarget, RemoveTarget, RenameTarget
 from std_msgs.msg import Header
-from visualization_msgs.msg import MarkerArray
 
 from ssr_tracking_ros.engine.presets import DEFAULT_PRESET
 from ssr_tracking_ros.ros.messages import box_message, jpeg_message, time_message
 from ssr_tracking_ros.ros.process import own_node
 
 NAMESPACE, RATE, DAMAGED = "/soak", 30, 0.02
-VIEWED = {
-    **dict.fromkeys(("debug/image", "debug/response", "mask"), Image),
-    "debug/image/compressed": CompressedImage,
-    "markers": MarkerArray,
-    "states": TargetStateArray,
-}
 
 
 class Soak:
@@ -99,7 +91,7 @@ class Soak:
     def viewer(self, random: np.random.Generator) -> None:
         """A DDS participant that reads every picture."""
         with own_node("viewer") as node:
-            for topic, kind in VIEWED.items():
+            for topic, kind in VIEWS.items():
                 node.create_subscription(kind, f"{NAMESPACE}/ssr_tracker/{topic}", lambda _: self._saw("viewed"), 1)
             with spinning(node, destroy=False):
                 self.done.wait(random.uniform(1, 4))
@@ -137,6 +129,12 @@ class Soak:
             job.result()
 
 
+def own_megabytes(process: psutil.Process) -> float:
+    """Resident memory without mapped files. The kernel takes those back at will, which would hide a leak."""
+    memory = process.memory_info()
+    return float(memory.rss - memory.shared) / 1e6
+
+
 def main(
     minutes: float = 60,
     height: Annotated[int, typer.Option(min=96, help="Of the images.")] = 240,
@@ -156,7 +154,7 @@ def main(
             for tenth in range(1, 11):
                 samples = []
                 while len(samples) < 60 and not soak.done.wait(minutes / 10):
-                    usage = [each.memory_info().rss / 1e6 for each in processes]
+                    usage = [own_megabytes(each) for each in processes]
                     samples.append([*usage, processes[0].num_threads(), processes[0].num_fds()])
                 if soak.done.is_set():  # a visit has failed
                     break

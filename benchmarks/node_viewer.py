@@ -9,47 +9,35 @@ It needs iproute2.
 from __future__ import annotations
 
 import contextlib
-import itertools
 import os
 import re
-import subprocess
 import sys
 import time
-from collections.abc import Sequence
 from typing import Annotated, Any
 
 import numpy as np
 import rclpy
 import typer
+from cable import FAR, NAMESPACE, NEAR, Robot, far_side, shape_link
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PointStamped
-from node import PROFILE, collect, megabytes, start, stream
-from node_link import join_by_cable, require_own_namespace
-from node_rig import Orbits, Program, Rig, wait_for
+from node_rig import VIEWS, Orbits, Program, Rig
 from rcl_interfaces.msg import Log
 from rclpy.executors import ExternalShutdownException
-from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+from sensor_msgs.msg import CameraInfo
 from ssr_tracking_ros.msg import TrackArray
 from ssr_tracking_ros.srv import HoldFrame
-from visualization_msgs.msg import MarkerArray
 
-from ssr_tracking_ros.engine.presets import DEFAULT_PRESET
 from ssr_tracking_ros.ros.messages import to_nanoseconds
-from ssr_tracking_ros.ros.process import reuse_image_memory, settle
-from ssr_tracking_ros.ros.transport import dropping_when_full
 
-NAMESPACE = "/robot"
 TOPICS = {
-    "debug/image": Image,
-    "debug/image/compressed": CompressedImage,
-    "debug/response": Image,
-    "markers": MarkerArray,
+    **VIEWS,
     "tracks": TrackArray,
     "position": PointStamped,
     "/diagnostics": DiagnosticArray,
     "/rosout": Log,
 }
-ROWS = ("debug/image", "debug/image/compressed", "all")
+ROWS = ("nothing", "debug/image", "debug/image/compressed", "all")
 
 
 def view(row: str) -> None:
@@ -68,10 +56,6 @@ def view(row: str) -> None:
         node.create_timer(1.0, lambda: hold.call_async(HoldFrame.Request()))
     with contextlib.suppress(KeyboardInterrupt, ExternalShutdownException):
         rclpy.spin(node)
-
-
-def shape_link(*words: str) -> None:
-    subprocess.run(["tc", "qdisc", "replace", "dev", "near", "root", *words], check=True)
 
 
 def come_and_go(rig: Rig) -> None:
@@ -93,7 +77,7 @@ def received(viewer: Program, since: float, seconds: float) -> str:
 
 
 def main(
-    rows: Annotated[list[str] | None, typer.Argument(help=f"A topic, or all [default: {' '.join(ROWS)}].")] = None,
+    rows: Annotated[list[str] | None, typer.Argument(help="What the viewer reads: a topic, all or nothing.")] = None,
     link: Annotated[str, typer.Option(help="The link's rate, as tc spells it.")] = "20mbit",
     queue: Annotated[int, typer.Option(help="Bytes that wait for the link: by default, 1000 packets.")] = 1_500_000,
     seconds: Annotated[float, typer.Option(help="The length of each measurement.")] = 20,
@@ -105,49 +89,29 @@ def main(
 ) -> None:
     if viewer:
         return view(viewer)
-    require_own_namespace(__doc__)
-    far_environment = {**os.environ, "FASTDDS_BUILTIN_TRANSPORTS": "UDPv4"}  # shared memory would go round the cable
-    if static_peers:
-        os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_STATIC_PEERS="192.0.2.2")
-        far_environment["ROS_STATIC_PEERS"] = "192.0.2.1"
-    scene = Orbits(height * 16 // 9, height)
-    with Program("unshare", "--net", "sleep", "infinity") as far_side:
-        there = join_by_cable(far_side)
-        reuse_image_memory()
-        rclpy.init(args=[])
-        os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(PROFILE)  # for the camera alone
-        with dropping_when_full():  # or discovery traffic to the viewer could stall the camera
-            rig = Rig(NAMESPACE)
-        del os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"]
-        with rig:
-            node, camera = start(rig, scene, 1, DEFAULT_PRESET)
+    with far_side() as there:
+        if static_peers:
+            os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_STATIC_PEERS=FAR)
+            there += ["ROS_AUTOMATIC_DISCOVERY_RANGE=SUBNET", f"ROS_STATIC_PEERS={NEAR}"]
+        scene = Orbits(height * 16 // 9, height)
+        with Robot(scene, rate) as robot:
             info = CameraInfo(k=[500.0, 0.0, scene.width / 2, 0.0, 500.0, height / 2, 0.0, 0.0, 1.0])
-            rig.camera("camera_info", CameraInfo).connect().send(info)
+            robot.camera("camera_info", CameraInfo).connect().send(info)
             if restless:
-                come_and_go(rig)
-            settle()
-            images = map(scene.message, itertools.count())
-
-            def play(seconds: float) -> Sequence[int]:
-                return stream(camera, itertools.islice(images, round(rate * seconds)), rate)
-
-            print("| The viewer reads | Answered | Median ms | p99 ms | Viewer, Hz | Median age, ms | RSS, MB |")
-            print("|---" * 7 + "|")
-            for row in ("nothing", *(rows or ROWS)):
-                with contextlib.ExitStack() as stack:
-                    if row != "nothing":
-                        shape_link("pfifo")
-                        command = [*there, sys.executable, __file__, "--viewer", row]
-                        watching = stack.enter_context(Program(*command, env=far_environment))
-                        wait_for(lambda each=watching: play(0.5) and "heard" in each.output, "the viewer", 120)
-                        play(3)  # for its other topics to connect
-                        shape_link("tbf", "rate", link, "burst", "32kb", "limit", str(queue))
-                        play(1)
-                    since = time.time()
-                    run = collect(rig, play(seconds))
-                    seen = " | " if row == "nothing" else received(watching, since, seconds)
-                    tracks = f"{run.answered:.1%} | {run.latency():.1f} | {run.latency(99):.1f}"
-                    print(f"| {row} | {tracks} | {seen} | {megabytes(node):.0f} |", flush=True)
+                come_and_go(robot)
+            print(f"| The viewer reads | {Robot.COLUMNS} | Viewer, Hz | Median age, ms |\n" + "|---" * 6 + "|")
+            for row in rows or ROWS:
+                if row == "nothing":
+                    print(f"| {row} | {robot.measure(seconds)[1]} | | |", flush=True)
+                    continue
+                shape_link("pfifo")
+                with Program(*there, sys.executable, __file__, "--viewer", row) as watching:
+                    robot.play_until(watching, "heard")
+                    robot.play(3)  # for its other topics to connect
+                    shape_link("tbf", "rate", link, "burst", "32kb", "limit", str(queue))
+                    robot.play(1)
+                    since, tracks = robot.measure(seconds)
+                    print(f"| {row} | {tracks} | {received(watching, since, seconds)} |", flush=True)
 
 
 if __name__ == "__main__":

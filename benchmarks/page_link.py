@@ -8,35 +8,23 @@ It needs iproute2 and Chromium.
 
 from __future__ import annotations
 
-import contextlib
-import itertools
-import os
 import re
 import sys
-import time
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
 import cv2
 import numpy as np
-import rclpy
 import typer
-from node import PROFILE, collect, start, stream
-from node_link import join_by_cable, require_own_namespace
-from node_rig import Orbits, Program, Rig, texture, wait_for
-from node_viewer import shape_link
+from cable import NAMESPACE, NEAR, Robot, far_side, shape_link
+from node_rig import Orbits, Program, texture
 
 from ssr_tracking_ros.cli.interrupts import stop_requests
-from ssr_tracking_ros.engine.presets import DEFAULT_PRESET
-from ssr_tracking_ros.ros.process import reuse_image_memory, settle
-from ssr_tracking_ros.ros.transport import dropping_when_full
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "test" / "support"))
 from browser import ADDRESS, chromium, opened
 
-NAMESPACE = "/robot"
-ROWS = ("robot", "responses", "laptop")
+ROWS = ("none", "robot", "responses", "laptop", "none")
 WATCH = """() => new MutationObserver(() => {
   const stamp = picture.dataset.stamp;
   requestAnimationFrame(() => console.log(`shown ${Date.now() / 1000} ${stamp / 1e9}`));
@@ -74,7 +62,7 @@ def shown(viewer: Program, since: float, seconds: float) -> str:
 def main(
     rows: Annotated[
         list[str] | None,
-        typer.Argument(help="Where select runs: robot, responses (the robot, with the maps on show) or laptop."),
+        typer.Argument(help="Where select runs: none, robot, responses (the robot, showing the maps) or laptop."),
     ] = None,
     link: Annotated[str, typer.Option(help="The link's rate, as tc spells it.")] = "5mbit",
     seconds: Annotated[float, typer.Option(help="The length of each measurement.")] = 20,
@@ -83,52 +71,23 @@ def main(
 ) -> None:
     if viewer:
         return view(viewer, rows == ["responses"])
-    require_own_namespace(__doc__)
-    far_environment = {**os.environ, "FASTDDS_BUILTIN_TRANSPORTS": "UDPv4"}  # shared memory would go round the cable
-    scene = Cluttered(detail)
-    size = len(cv2.imencode(".jpg", scene.image(0), [cv2.IMWRITE_JPEG_QUALITY, 75])[1])
-    print(f"a picture is about {size / 1000:.0f} kB, or {size * 15 * 8e-6:.1f} Mbit/s at 15 Hz")
     select = [sys.executable, "-m", "ssr_tracking_ros.cli", "select", "--no-browser"]
     select += ["--node", f"{NAMESPACE}/ssr_tracker", "--timeout", "60"]
-    with Program("unshare", "--net", "sleep", "infinity") as far_side:
-        there = join_by_cable(far_side)
+    with far_side() as there, Robot(Cluttered(detail)) as robot:
+        there = [*there, "chrt", "--idle", "0"]  # it stands for another machine, and must not take the robot's cores
         shape_link("tbf", "rate", link, "burst", "16kb", "limit", "1500000")
-        reuse_image_memory()
-        rclpy.init(args=[])
-        os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(PROFILE)  # for the camera alone
-        with dropping_when_full():
-            rig = Rig(NAMESPACE)
-        del os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"]
-        with rig:
-            _, camera = start(rig, scene, 1, DEFAULT_PRESET)
-            settle()
-            images = map(scene.message, itertools.count())
-
-            def play(seconds: float) -> Sequence[int]:
-                return stream(camera, itertools.islice(images, round(30 * seconds)), 30)
-
-            def said(program: Program, pattern: re.Pattern[str] | str) -> re.Match[str]:
-                return wait_for(lambda: play(0.5) and re.search(pattern, program.output), str(pattern), 120)
-
-            print("| Page | Answered | Median ms | p99 ms | Shown, Hz | Median age, ms | p99 | p99 when replaced |")
-            print("|---" * 8 + "|")
-            for row in ("none", *(rows or ROWS), "none"):
-                with contextlib.ExitStack() as stack:
-                    if row != "none":
-                        server = stack.enter_context(
-                            Program(*there, *select, env=far_environment)
-                            if row == "laptop"
-                            else Program(*select, "--host", "0.0.0.0")
-                        )
-                        command = [*there, sys.executable, __file__, row, "--viewer", said(server, ADDRESS)[1]]
-                        watching = stack.enter_context(Program(*command))
-                        said(watching, "shown")
-                        play(5)
-                    since = time.time()
-                    run = collect(rig, play(seconds))
-                    seen = " | | | " if row == "none" else shown(watching, since, seconds)
-                    tracks = f"{run.answered:.1%} | {run.latency():.1f} | {run.latency(99):.1f}"
-                    print(f"| {row} | {tracks} | {seen} |", flush=True)
+        print(f"| Page | {Robot.COLUMNS} | Shown, Hz | Median age, ms | p99 | p99 when replaced |\n" + "|---" * 8 + "|")
+        for row in rows or ROWS:
+            if row == "none":
+                print(f"| {row} | {robot.measure(seconds)[1]} | | | | |", flush=True)
+                continue
+            with Program(*([*there, *select] if row == "laptop" else [*select, "--host", NEAR])) as server:
+                address = robot.play_until(server, ADDRESS)[1]
+                with Program(*there, sys.executable, __file__, row, "--viewer", address) as watching:
+                    robot.play_until(watching, "shown")
+                    robot.play(3)
+                    since, tracks = robot.measure(seconds)
+                    print(f"| {row} | {tracks} | {shown(watching, since, seconds)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -35,7 +35,8 @@
     ## The most memory that images and depth take in all queues; it wins over the age. (1 to 16384)
     # buffer_megabytes: 256
 
-    ## The images are rectified (image_rect): use the projection matrix of camera_info, and no distortion.
+    ## The images are rectified: use the projection matrix of camera_info, and no distortion. A topic named
+    ## image_rect, or image_rect_color and the like, is taken to be so anyway.
     # rectified: false
 
     ## The image is a stereo pair's second, and its frame_id is that camera's own, not the first camera's: do

@@ -42,11 +42,12 @@ class _Received(NamedTuple):
 class Locator:
     """Inputs may be added from one thread while another locates. `clock` is the steady clock, in seconds."""
 
-    def __init__(self, problems: Problems, clock: Callable[[], float] = time.monotonic) -> None:
+    def __init__(self, problems: Problems, clock: Callable[[], float] = time.monotonic, image_topic: str = "") -> None:
         self.camera: CameraModel | None = None
         """Of the image that was last located."""
         self._problems = problems
         self._clock = clock
+        self._is_named_rectified = "/image_rect" in image_topic  # as image_proc and camera drivers name theirs
         self._model: tuple[object, CameraModel] | None = None  # with what it was made from
         self._changed = threading.Condition()  # guards what follows
         self._infos: dict[str, _Received] = {}  # by frame_id, oldest first
@@ -125,7 +126,8 @@ class Locator:
 
     def _model_for(self, info: Any, image_shape: Sequence[int], settings: NodeSettings) -> CameraModel:
         """Drivers repeat their calibration with every image, and checking it costs more than using it."""
-        choices = tuple(image_shape), settings.rectified, settings.own_stereo_frame
+        rectified = settings.rectified or (self._is_named_rectified and bool(info.p[0]))
+        choices = tuple(image_shape), rectified, settings.own_stereo_frame
         lens = info.distortion_model, np.concatenate([info.k, info.p, info.r, info.d]).tobytes()
         key = choices, lens, info.width, info.height, info.binning_x, info.binning_y, info.roi
         if not self._model or self._model[0] != key:

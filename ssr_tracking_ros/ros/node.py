@@ -48,7 +48,7 @@ class TrackerNode(LifecycleNode):
         self.settings = Parameters(self, self._on_settings)
         self._initial_boxes = self.settings.current.node.initial_boxes()  # used once, however often it is configured
         self._problems = problems = Problems(self.get_logger())
-        self._locator = Locator(problems)
+        self._locator = Locator(problems, image_topic=self.resolve_topic_name("image"))
         self._outputs = Outputs(self, lambda: self.settings.current.node, problems)
         self._world = WorldOutputs(self, lambda: self.settings.current.node, problems, self._on_pose)
         action = self.settings.current.node.follow_action

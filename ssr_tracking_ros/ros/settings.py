@@ -52,7 +52,9 @@ class NodeSettings(Validated):
         256, "The most memory that images and depth take in all queues; it wins over the age.", 1, 16384
     )
     rectified: bool = setting(
-        False, "The images are rectified (image_rect): use the projection matrix of camera_info, and no distortion."
+        False,
+        "The images are rectified: use the projection matrix of camera_info, and no distortion. "
+        "A topic named image_rect, or image_rect_color and the like, is taken to be so anyway.",
     )
     own_stereo_frame: bool = setting(
         False,

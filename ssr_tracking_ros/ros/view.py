@@ -79,7 +79,8 @@ class View(Generic[T]):
         self._latest = None
 
     def close(self) -> None:
-        if self._worker.stop(timeout=0.1):  # or else it is waiting for a slow link, and ends with the process
+        """While it waits for a subscriber's slow link, it is left to end with the process."""
+        if self._worker.stop(timeout=0.1 if self._subscribers else None):
             self._node.destroy_node()
             self._context.shutdown()
 

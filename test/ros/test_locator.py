@@ -71,6 +71,16 @@ def test_a_new_calibration_or_setting_applies_to_the_next_image(bench):
     assert bench.locate().ray == pytest.approx((0.4, 0, 1))
 
 
+@pytest.mark.parametrize(
+    ("topic", "focal", "x"),
+    [("/left/image_rect_color/compressed", 50.0, 0.4), ("/left/image_raw", 50.0, 0.2), ("/left/image_rect", 0.0, 0.2)],
+)
+def test_a_topic_that_is_named_as_rectified_uses_the_projection_if_there_is_one(bench, topic, focal, x):
+    bench.locator = Locator(bench.problems, lambda: bench.now, topic)
+    bench.info(p=[focal, 0, 79.5, 0, 0, 100, 59.5, 0, 0, 0, 1, 0])
+    assert bench.locate().ray == pytest.approx((x, 0, 1))
+
+
 @pytest.mark.parametrize("millimetres", [0, 65535, 1])
 def test_a_target_without_depth_has_a_bearing_and_no_position(bench, millimetres):
     bench.depth(millimetres=millimetres)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import os
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any
 
@@ -37,7 +37,7 @@ def advance(targets: Sequence[Target], image: np.ndarray, timestamp: float | Non
     for target in targets:
         target.predict(pixels, scene, changes[target.scene], time)
 
-    outcomes = _for_each(Target.propose, [(target, pixels) for target in targets])
+    outcomes = _for_each([(target.propose, pixels) for target in targets])
     rows, proposals, zooms = [], [], []
     for row, outcome in enumerate(outcomes):
         if not isinstance(outcome, Exception):
@@ -50,34 +50,34 @@ def advance(targets: Sequence[Target], image: np.ndarray, timestamp: float | Non
     commits, place = [], 0
     for row, proposal, one in zip(rows, proposals, chosen):
         taken = boxes[:place] + boxes[place + 1 :] if one else boxes
-        commits.append((targets[row], pixels, proposal, one, taken))
+        commits.append((targets[row].commit, pixels, proposal, one, taken))
         place += one is not None
-    for row, outcome in zip(rows, _for_each(Target.commit, commits)):
+    for row, outcome in zip(rows, _for_each(commits)):
         outcomes[row] = outcome
     return outcomes
 
 
-def _for_each(job: Callable[..., Any], arguments: Sequence[tuple[Any, ...]]) -> list[Any]:
-    """What each call returned or raised. The calling thread works too, and alone if there is one call or one core."""
-    outcomes: list[Any] = [None] * len(arguments)
-    waiting = deque(enumerate(arguments))
-    helpers = min(len(arguments), _cores()) - 1 if len(arguments) > 1 else 0
+def _for_each(calls: Sequence[tuple[Any, ...]]) -> list[Any]:
+    """What each (function, *arguments) returned or raised. The calling thread works too, and alone on one core."""
+    outcomes: list[Any] = [None] * len(calls)
+    waiting = deque(enumerate(calls))
+    helpers = min(len(calls), _cores()) - 1 if len(calls) > 1 else 0
     if not helpers:
-        _work(job, waiting, outcomes)
+        _work(waiting, outcomes)
         return outcomes
-    helping = [_pool(os.getpid()).submit(_work, job, waiting, outcomes) for _ in range(helpers)]
+    helping = [_pool(os.getpid()).submit(_work, waiting, outcomes) for _ in range(helpers)]
     try:
-        _work(job, waiting, outcomes)
+        _work(waiting, outcomes)
     finally:  # no thread may go on reading the caller's image
         waiting.clear()
         wait([future for future in helping if not future.cancel()])
     return outcomes
 
 
-def _work(job: Callable[..., Any], waiting: deque[tuple[int, tuple[Any, ...]]], outcomes: list[Any]) -> None:
+def _work(waiting: deque[tuple[int, tuple[Any, ...]]], outcomes: list[Any]) -> None:
     while waiting:
         try:
-            index, arguments = waiting.popleft()
+            index, (job, *arguments) = waiting.popleft()
         except IndexError:  # another thread took the last
             return
         try:

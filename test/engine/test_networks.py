@@ -68,6 +68,17 @@ def test_changed_weights_or_a_changed_exporter_are_exported_again(runs, tmp_path
     assert model(find(TOY, str(weights))) == "NETone"
 
 
+def test_an_export_removes_entries_that_have_long_been_unused_and_nothing_else(runs):
+    stale, used, new = (replace(TOY, arguments=(text,)) for text in ("stale", "used", "new"))
+    folders = [find(each, "").folder for each in (stale, used)]
+    folders.append(shutil.copytree(folders[0], folders[0].with_name("toy")))
+    for each in folders:
+        os.utime(each, (0, 0))
+    find(used, "")
+    find(new, "")
+    assert [each.exists() for each in folders] == [False, True, True]
+
+
 def test_a_damaged_cache_is_exported_again(runs):
     (find(TOY, "").folder / "model.onnx").write_text("nut")
     assert model(find(TOY, "")) == "net"

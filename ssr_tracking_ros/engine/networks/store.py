@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import atexit
+import contextlib
 import fcntl
 import hashlib
 import importlib.util
@@ -12,6 +13,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,6 +22,8 @@ from typing import Any
 from ..errors import SettingError, TrackerError
 
 MANIFEST, REFUSAL = "manifest.json", "refusal.json"
+_UNUSED_SECONDS = 90 * 86400
+"""Another installation may share the cache, so only its age shows that an entry is stale."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +61,8 @@ def find(export: Export, weights: str, files: Collection[str] | None = None) -> 
         )
     cache = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "ssr_tracking_ros").absolute()
     name = f"{export.name}-{_key(export, source if weights else None)}"
+    with contextlib.suppress(OSError):
+        os.utime(cache / name)
     try:
         return _checked(cache / name, export, files)
     except NotExportedError:
@@ -74,6 +80,9 @@ def find(export: Export, weights: str, files: Collection[str] | None = None) -> 
             return _checked(cache / name, export, files)  # another process held the lock
         except NotExportedError:
             _write(export, weights and str(source.absolute()), cache / name)
+            for entry in cache.glob("*-" + "[0-9a-f]" * 12):
+                if time.time() - entry.lstat().st_mtime > _UNUSED_SECONDS:
+                    shutil.rmtree(entry, ignore_errors=True)
     return _checked(cache / name, export, files)
 
 

@@ -18,13 +18,14 @@ import cv2
 import numpy as np
 import scipy.optimize
 import scipy.special
+from rounds import FOLDS, fold_of
 
 from ssr_tracking_ros.engine.click import BY_COLOUR, Outliner, consensus
 from ssr_tracking_ros.engine.geometry import Box, Point, overlap
 from ssr_tracking_ros.engine.segmenter.click import outliner
 from ssr_tracking_ros.engine.segmenter.network import SegmenterSettings, load_network
 
-FRAMES, PEOPLE, FOLDS, RIDGE = (3, 18, 33), 4, 6, 2.0
+FRAMES, PEOPLE, RIDGE = (3, 18, 33), 4, 2.0
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ def fit(trials: Sequence[Trial]) -> np.ndarray:
 
 
 def left_out_overlaps(trials: Sequence[Trial]) -> np.ndarray:
-    folds = np.unique([str(trial.sequence) for trial in trials], return_inverse=True)[1] % FOLDS
+    folds = [fold_of(trial.sequence.name) for trial in trials]
     weights = [fit([trial for trial, own in zip(trials, folds) if own != fold]) for fold in range(FOLDS)]
     return np.array([consensus(t.boxes, t.cues @ weights[fold]).overlap(t.truth) for t, fold in zip(trials, folds)])
 

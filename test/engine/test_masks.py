@@ -10,7 +10,10 @@ import pytest
 from worlds import SHAPE, START, scene, texture, view, walk
 
 from ssr_tracking_ros import Box, Status, TrackSet, create_tracker, load_preset, update_all
-from ssr_tracking_ros.engine.segmenter.network import Network
+from ssr_tracking_ros.engine.frame import ImageView
+from ssr_tracking_ros.engine.masks.carrier import Carrier
+from ssr_tracking_ros.engine.masks.segments import Crop, Segmenter
+from ssr_tracking_ros.engine.segmenter.network import Network, SegmenterSettings, load_network
 from ssr_tracking_ros.engine.track_set import RealTime
 
 pytest.importorskip("onnx", reason="needs the [segment] extra")
@@ -99,6 +102,34 @@ def test_a_box_that_is_no_object_is_followed_by_the_filter():
         result = tracker.update(view(camera=(2 * i, i)))
         assert result.status is Status.TRACKING
         assert result.box.overlap(START.moved((-2 * i, -i))) > 0.6
+
+
+def test_a_target_that_spins_and_darts_is_reported_throughout():
+    darts = [oval((160 + 60 * np.sin(i / 3), 120 + 30 * np.sin(i / 2)), (30, 7), 25 * i) for i in range(30)]
+    results = follow(darts)
+    assert np.mean([one.status is Status.TRACKING for one in results]) > 0.8
+    assert all((one.confidence >= 0.5) == (one.status is Status.TRACKING) for one in results)
+    assert np.mean([one.box.overlap(box_of(truth)) for one, truth in zip(results, darts)]) > 0.3
+
+
+def test_a_mask_that_spills_to_one_side_is_made_again_from_the_expected_box():
+    head, body = oval((160, 90), (20, 20)), oval((160, 135), (34, 30))
+    segmenter, box = Segmenter(load_network(SegmenterSettings())), box_of(head)
+    crop = Crop.around(ImageView(painted((body, BLUE), (head, RED)), SHAPE, True), box, 4)
+    segmenter.prompt(crop, box_of(head | body), afresh=True)
+    spilled, mended = (segmenter.follow(crop, box, area, None, None) for area in (np.inf, head.sum()))
+    assert spilled.box.overlap(box) < 0.4 < 0.8 < mended.box.overlap(box)
+
+
+def test_a_mask_is_not_bent_onto_an_image_that_lacks_its_pixels():
+    first, moved, dark = (
+        ImageView(image, SHAPE, True) for image in (*(painted((m, RED)) for m in MOVING[:2]), GROUND // 30)
+    )
+    segmenter, box = Segmenter(load_network(SegmenterSettings())), box_of(MOVING[0])
+    carrier = Carrier(segmenter.prompt(Crop.around(first, box, 2.2), box, afresh=True))
+    before = carrier.box
+    assert not carrier.bend(dark) and carrier.box == before
+    assert carrier.bend(moved) and carrier.box.centre[0] - before.centre[0] == pytest.approx(4, abs=1.5)
 
 
 def test_a_lost_target_has_no_mask_and_gets_one_when_it_returns():

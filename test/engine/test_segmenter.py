@@ -8,18 +8,19 @@ import pytest
 
 from ssr_tracking_ros.engine.geometry import Box
 from ssr_tracking_ros.engine.networks.store import find
-from ssr_tracking_ros.engine.segmenter.network import EXPORT, SIDE, Network, SegmenterSettings, load_network
+from ssr_tracking_ros.engine.segmenter.layout import GRID, MASK_SIDE, SIDE
+from ssr_tracking_ros.engine.segmenter.network import EXPORT, Network, SegmenterSettings, load_network
 
 pytest.importorskip("onnx", reason="needs the [segment] extra")
 data = pytest.importorskip("skimage.data")
 
-CUP = Box(62, 40, 100, 112)
+CUP = Box(44, 28, 72, 80)
 FRAMES = 5
 
 
 def view(step):
     """A cup that drifts and turns."""
-    warp = cv2.getRotationMatrix2D((290, 170), 4 * step, 0.4) + np.array([[0, 0, -178 + 5 * step], [0, 0, -70]])
+    warp = cv2.getRotationMatrix2D((290, 170), 4 * step, 0.286) + np.array([[0, 0, -210 + 4 * step], [0, 0, -99]])
     image = cv2.warpAffine(data.coffee()[..., ::-1], warp, (SIDE, SIDE), borderMode=cv2.BORDER_REPLICATE)
     return np.ascontiguousarray(image.transpose(2, 0, 1), np.float32)
 
@@ -62,14 +63,16 @@ def reference():
     torch.set_num_threads(1)  # its threads spin for minutes on a loaded machine
     config = transformers.Sam2VideoConfig.from_pretrained("facebook/sam2.1-hiera-tiny")
     config.image_size = config.prompt_encoder_config.image_size = SIDE
-    config.vision_config.backbone_feature_sizes = [[56, 56], [28, 28], [14, 14]]
-    config.memory_attention_rope_feat_sizes = [14, 14]
+    config.vision_config.backbone_feature_sizes = [[side, side] for side in (MASK_SIDE, 2 * GRID, GRID)]
+    config.vision_config.backbone_config.window_size_per_stage = [8, 4, GRID, GRID // 2]
+    config.memory_attention_rope_feat_sizes = [GRID, GRID]
     config.mask_decoder_config.dynamic_multimask_via_stability = False
     model = transformers.Sam2VideoModel.from_pretrained("facebook/sam2.1-hiera-tiny", config=config).eval()
     # The position codes of the middle of a 1024 px image.
     hiera = model.vision_encoder.backbone
     whole = torch.nn.functional.interpolate(hiera.pos_embed, (256, 256), mode="bicubic")
-    hiera.pos_embed = torch.nn.Parameter(whole[..., 100:156, 100:156])
+    middle = slice(128 - MASK_SIDE // 2, 128 + MASK_SIDE // 2)
+    hiera.pos_embed = torch.nn.Parameter(whole[..., middle, middle])
     for codes in model.shared_image_embedding, model.prompt_encoder.shared_embedding:
         codes.positional_embedding = codes.positional_embedding * SIDE / 1024
     return model
@@ -77,7 +80,7 @@ def reference():
 
 @pytest.mark.parametrize(
     ("prompt", "points", "labels"),
-    [({"box": CUP}, [(62, 40), (162, 152)], [2, 3]), ({"point": (100, 120)}, [(100, 120)], [1])],
+    [({"box": CUP}, [(44, 28), (116, 108)], [2, 3]), ({"point": (71, 86)}, [(71, 86)], [1])],
 )
 def test_float_models_follow_as_transformers_does(exact, reference, prompt, points, labels):
     import torch
@@ -93,7 +96,7 @@ def test_float_models_follow_as_transformers_does(exact, reference, prompt, poin
     for step, mask in enumerate(followed(exact, **prompt)):
         wanted = reference(session, frame=torch.from_numpy((view(step)[::-1] / 255 - mean) / deviation))
         tolerance = 0.05 if step else 0.002  # it keeps memories in bfloat16
-        assert 100 < np.sum(mask.odds > 0) < 2000
+        assert 50 < np.sum(mask.odds > 0) < 1000
         np.testing.assert_allclose(mask.odds, wanted.pred_masks[0, 0], atol=tolerance)
         assert mask.presence == pytest.approx(wanted.object_score_logits.item(), abs=tolerance)
         pointer = session.get_output(0, step, "object_pointer", is_conditioning_frame=step == 0)

@@ -10,7 +10,7 @@ from ..geometry import Box
 from .segments import EMPTY, Segment, box_of
 from .tuning import CROP
 
-_PIXELS = np.dstack(np.meshgrid(*[np.arange(CROP.grid, dtype=np.float32)] * 2))
+_PIXELS = np.dstack(np.meshgrid(*[np.arange(CROP.flow_grid, dtype=np.float32)] * 2))
 
 
 class Carrier:
@@ -18,6 +18,8 @@ class Carrier:
 
     def __init__(self, segment: Segment) -> None:
         self._first_odds, self._first_patch = segment.odds, _grey(segment.crop.frame, segment.crop.region)
+        shape = self._first_patch.shape
+        self._inside = cv2.resize(cv2.dilate((segment.odds > 0).view(np.uint8), np.ones((9, 9))), shape) > 0
         self._lead = np.subtract(segment.crop.region.centre, segment.box.centre) / segment.crop.region.width
         self.odds, self.region, self.box = segment.odds, segment.crop.region, segment.box
         self._flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
@@ -29,12 +31,18 @@ class Carrier:
         self.region = Box.around(centre + self._lead * side, (side, side))
         self.odds = self._first_odds
 
-    def bend(self, frame: ImageView) -> None:
-        """Follow each pixel from the mask's own frame into this one."""
-        flow = self._flow.calc(_grey(frame, self.region), self._first_patch, np.empty(0, np.float32))
-        odds = cv2.remap(self._first_odds, _PIXELS + flow, None, cv2.INTER_LINEAR, borderValue=EMPTY)
-        if box := box_of(odds, self.region):
-            self.odds, self.box = odds, box
+    def bend(self, frame: ImageView) -> bool:
+        """Follow each pixel from the mask's own frame into this one. Returns whether they were found there."""
+        patch = _grey(frame, self.region)
+        sources = _PIXELS + self._flow.calc(patch, self._first_patch, np.empty(0, np.float32))
+        expected = cv2.remap(self._first_patch, sources, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        sources = (cv2.resize(sources, self.odds.shape) + 0.5) * (CROP.grid / CROP.flow_grid) - 0.5
+        odds = cv2.remap(self._first_odds, sources, None, cv2.INTER_LINEAR, borderValue=EMPTY)
+        box = box_of(odds, self.region)
+        if not box or _correlation(patch[self._inside], expected[self._inside]) < CROP.least_match:
+            return False
+        self.odds, self.box = odds, box
+        return True
 
     def overlap(self, segment: Segment) -> float:
         """With another mask of the present frame."""
@@ -46,4 +54,11 @@ class Carrier:
 
 
 def _grey(frame: ImageView, region: Box) -> np.ndarray:
-    return frame.patch(region, (CROP.grid, CROP.grid)).mean(0).astype(np.uint8)
+    return frame.patch(region, (CROP.flow_grid, CROP.flow_grid)).mean(0).astype(np.uint8)
+
+
+def _correlation(first: np.ndarray, second: np.ndarray) -> float:
+    """Of grey levels, and low too where their contrasts differ. Two plain areas agree."""
+    first, second = first - first.mean(), second - second.mean()
+    noise = CROP.noise**2 * len(first)
+    return float((2 * first @ second + noise) / (first @ first + second @ second + noise))

@@ -19,10 +19,14 @@ from .verdict import Verdict
 class Choice(NamedTuple):
     shown: bool
     remembered: bool
+    tried: bool
+    """Whether it is in the segmenter's memory for good, or else for the next run only."""
     weight: float
     """Of the mask's box in the reported box, against the filter's."""
     support: float
     """Log odds for the filter's candidates at that place, until the next mask."""
+    sighting: float
+    """Log odds that the mask is the target, if it leads, whatever the filter then sees."""
     lead: Box | None
     """Where the filter should have been."""
     guess: Box | None
@@ -35,7 +39,7 @@ def choose(run: Run, verdict: Verdict, size: Point, last_weight: float, at_edge:
     gates, subject, box = MASK_GATES, run.subject, verdict.box
     crowding = max((box.overlap(other) for other in run.taken), default=0.0)
     shown = crowding <= SAME_OBJECT and (verdict.mask > gates.show or box.overlap(subject.box) > SAME_OBJECT)
-    surplus = verdict.mask - gates.per_doubt * math.log1p(subject.doubt)
+    surplus = verdict.mask - gates.per_doubt * math.log1p(subject.doubt) - gates.returning * verdict.is_return
     is_whole = box.area > gates.whole * subject.box.area or verdict.better > 0
     remembered = surplus > gates.remember and crowding < gates.neighbour and is_whole and not is_cut
 
@@ -46,11 +50,18 @@ def choose(run: Run, verdict: Verdict, size: Point, last_weight: float, at_edge:
     astray = own.overlap(moved) < gates.astray and (verdict.filter < 0 or weight > gates.outweighs)
     low, high = gates.resizing[0], 1.0 if is_cut else gates.resizing[1]
     moved = Box.around(moved.centre, own.scaled(min(max(moved.width / own.width, low), high)).size)
-    leads = shown and surplus > gates.lead and (astray or subject.odds < gates.unseen or not run.is_track)
+    has_turned = Box.around(box.centre, own.scaled(math.sqrt(box.area / own.area)).size).overlap(box) < gates.turned
+    if has_turned and subject.odds < gates.unseen and verdict.shown > gates.in_full and not (is_cut or at_edge):
+        stretch = (box.width / box.height * own.height / own.width) ** (gates.reshape * weight**2 / 2)
+        moved = Box.around(moved.centre, (moved.width * stretch, moved.height / stretch))
+    leads = shown and surplus > gates.lead and (astray or subject.odds < gates.unseen or not subject.is_track)
     support = max(surplus - 1, 0.0) if leads else verdict.filter - subject.odds
-    guides = shown and not leads and run.is_track and subject.odds < gates.unseen and verdict.mask > gates.show
+    is_clue = subject.odds < gates.unseen and verdict.mask > gates.show if subject.is_track else verdict.mask > 0
+    guides = shown and is_clue and not leads
     support = float(np.clip(support, *gates.support))
-    return Choice(shown, remembered, weight, support, moved if leads else None, moved if guides else None)
+    tried = (leads or guides) and not (remembered or is_cut or verdict.is_return)  # it would vouch for itself
+    lead, guess = moved if leads else None, moved if guides else None
+    return Choice(shown, remembered, tried, weight, support, surplus * leads, lead, guess)
 
 
 def _towards(own: Box, seen: Box, weight: float) -> Box:

@@ -17,6 +17,7 @@ from ..method import SAME_OBJECT, Candidate
 from ..result import MdpState, Result, Status
 from ..segmenter.network import Network
 from ..silhouette import Silhouette
+from ..track.evidence import chance
 from ..track.method import SsrMethod
 from ..track.proposing import TrackProposal
 from ..track.weighing import Weighed
@@ -52,6 +53,8 @@ class SegmentMethod:
         """The filter's last box; frames since the last request; and the last mask's overlap with the one before."""
         self._bends, self._weight = True, 0.0
         """Whether the mask is followed by itself, or only put on the filter's box; and the weight of its box."""
+        self._sighting, self._better = 0.0, 0.0
+        """Log odds that the mask is on the target, while it leads; and that the last one beat the filter's box."""
         if first := self._segmenter.prompt(Crop.around(frame, box, CROP.sides), box, afresh=True):
             self._record, self._carrier = MaskRecord(first, box), Carrier(first)
 
@@ -68,9 +71,9 @@ class SegmentMethod:
             self._record = MaskRecord(segment, run.subject.box)
             self._show(run, segment)
         elif segment and self._record:
-            self._take(run, segment, self._record.weigh(segment, run.subject))
             self._continuity = run.before.overlap(segment) if run.before else 0.0
-        elif run.is_track:
+            self._take(run, segment, self._record.weigh(segment, run.subject))
+        elif run.subject.is_track:
             self._leave_to_filter()
 
     def propose(self, frame: ImageView) -> TrackProposal:
@@ -90,15 +93,18 @@ class SegmentMethod:
             if all(box.overlap(other) <= SAME_OBJECT for other in taken):
                 weight = self._weight if box.overlap(own.box) else round(self._weight)
                 result = replace(own, box=Box(*(own.box + weight * np.subtract(box, own.box)).tolist()))
+                if self._sighting > 0 and own.status is not Status.TRACKING:
+                    confidence, cues = chance(self._sighting), {"mask": self._sighting}
+                    result = replace(result, status=Status.TRACKING, confidence=confidence, cues=cues)
         self._waited += 1
         if self._run:
             self._run.follow(self.motion.camera, step)
         elif self._is_due(own):
-            subject, is_track = self._subject(proposal, found, own.box)
+            subject = self._subject(proposal, found, own.box)
             others = [one.box for one in proposal.tracklets if one.is_distractor and one.stale <= SCHEDULE.fresh]
             others = [*taken, *(box for box in others if not found or box.overlap(own.box) < SAME_OBJECT)]
             self._request(
-                frame, subject, is_track, result.box if found or (is_track and self._weight) else subject.box, others
+                frame, subject, result.box if found or (subject.is_track and self._weight) else subject.box, others
             )
         return self._with_mask(result)
 
@@ -118,9 +124,9 @@ class SegmentMethod:
         return self._with_mask(result)
 
     def _take(self, run: Run, segment: Segment, verdict: Verdict) -> None:
-        at_edge = segment.box.scaled(1.05).share_in_view(self._shape) < 0.999
+        at_edge = segment.box.scaled(MASK_GATES.edge).share_in_view(self._shape) < 0.999
         choice = choose(run, verdict, self.motion.box.size, self._weight, at_edge, segment.is_cut)
-        if not run.is_track and not (choice.lead and self._track.doubt):
+        if not run.subject.is_track and not ((choice.lead or choice.guess) and self._track.doubt):
             return
         if choice.lead:
             self._track.observe(segment.crop.frame, choice.lead, run.carried(choice.lead))
@@ -129,10 +135,9 @@ class SegmentMethod:
             self._track.place(run.carried(choice.guess))
             self._box = self.motion.box
         self._accepted = segment if choice.remembered else None
-        self._tentative = (
-            segment if (choice.lead or choice.guess) and not (choice.remembered or segment.is_cut) else None
-        )
+        self._tentative = segment if choice.tried else None
         self._track.support, self._weight, self._bends = choice.support, choice.weight, False
+        self._sighting, self._better = choice.sighting, verdict.better
         if choice.shown:
             self._show(run, segment)
 
@@ -141,7 +146,7 @@ class SegmentMethod:
         self._carrier.place(run.carried(segment.box).centre)
 
     def _leave_to_filter(self) -> None:
-        self._bends, self._weight, self._track.support = False, 0.0, 0.0
+        self._bends, self._weight, self._sighting, self._track.support = False, 0.0, 0.0, 0.0
 
     def _drop_run(self) -> None:
         if self._run:
@@ -157,14 +162,16 @@ class SegmentMethod:
         self._record.zoom(abs(camera.scale))
         expected = camera.apply(carrier.box).moved((step.real, step.imag)) if self._bends else box
         carrier.place(expected.centre, abs(camera.scale))
-        if self._bends:
-            carrier.bend(frame)
+        is_found = self._bends and carrier.bend(frame)
+        self._sighting = is_found * (self._sighting - MASK_GATES.ageing)
         return step + self._weight * (complex(*carrier.box.centre) - complex(*expected.centre))
 
     def _is_due(self, result: Result) -> bool:
         """The MDP's state decides. A filter that needs no update needs few masks, and so does a target long lost."""
         is_lost = result.status is Status.LOST and not self._bends
-        if result.mdp_state is MdpState.NO_UPDATE and (is_lost or self._continuity > SCHEDULE.steady):
+        is_slight = result.confidence > SCHEDULE.sure and self._better < SCHEDULE.slight
+        is_steady = result.status is Status.TRACKING and self._continuity > SCHEDULE.steady
+        if result.mdp_state is MdpState.NO_UPDATE and (is_lost or is_slight or is_steady):
             pace = SCHEDULE.rest
         elif result.mdp_state is MdpState.CONTEXT or (self._bends and self._continuity < SCHEDULE.changing):
             pace = SCHEDULE.hurry
@@ -172,23 +179,33 @@ class SegmentMethod:
             pace = 1.0
         return bool(self._record) and self._waited >= pace * self._interval
 
-    def _subject(self, proposal: TrackProposal, found: Weighed | None, box: Box) -> tuple[Subject, bool]:
-        """What to crop, and whether that is the track's own place."""
+    def _subject(self, proposal: TrackProposal, found: Weighed | None, box: Box) -> Subject:
+        """What to crop."""
         doubt, self._requests = self._track.doubt + SCHEDULE.cut_frames * self.motion.was_blind, self._requests + 1
         best = max(proposal.candidates, key=lambda one: one.odds, default=None)
-        looks_away = not found and (self._requests % 2 or doubt > SCHEDULE.near_frames)
-        if looks_away and best and not best.continues and best.odds > SCHEDULE.verify:
-            return Subject(best.box, best.odds, doubt), False
+        is_due, is_late = self._requests % 2, doubt > SCHEDULE.near_frames
+        looks_away = (is_due and is_late) if self._bends else (is_due or is_late)
+        if (
+            looks_away
+            and not found
+            and self._sighting <= 0
+            and best
+            and not best.continues
+            and best.odds > SCHEDULE.verify
+        ):
+            return Subject(best.box, best.odds, doubt, is_track=False)
         near = found or next((one for one in proposal.candidates if one.continues), None)
         odds = near.odds - self._track.support * near.continues if near else _NO_CANDIDATE
-        return Subject(box if found else self.motion.box, odds, doubt), True
+        return Subject(box if found else self.motion.box, odds, doubt)
 
-    def _request(self, frame: ImageView, subject: Subject, is_track: bool, expected: Box, taken: Sequence[Box]) -> None:
+    def _request(self, frame: ImageView, subject: Subject, expected: Box, taken: Sequence[Box]) -> None:
         crop = Crop.around(frame, expected, CROP.doubtful_sides if subject.doubt else CROP.sides)
-        answer = submit(partial(self._segmenter.follow, crop, expected, self._accepted, self._tentative), self._lag)
+        area = self._record.area if self._record and subject.doubt < SCHEDULE.spill_frames else math.inf
+        job = partial(self._segmenter.follow, crop, expected, area, self._accepted, self._tentative)
+        answer = submit(job, self._lag)
         self._tentative = None
         before = copy.copy(self._carrier)
-        self._run, self._waited, self._accepted = Run(answer, self._lag, subject, is_track, before, taken), 0, None
+        self._run, self._waited, self._accepted = Run(answer, self._lag, subject, before, taken), 0, None
 
     def _with_mask(self, result: Result) -> Result:
         if not self._carrier or not (

@@ -21,8 +21,6 @@ class Run:
     lag: int | None
     """Frames until the answer is taken; None for as soon as it is ready."""
     subject: Subject
-    is_track: bool = True
-    """Whether the subject is the track's own box, and not a candidate elsewhere."""
     before: Carrier | None = None
     taken: Sequence[Box] = ()
     """In its frame: the last mask, and the other targets and distractors."""
@@ -37,7 +35,8 @@ class Run:
         return self.answer.done() if self.lag is None else self.age + 1 >= self.lag
 
     def follow(self, camera: CameraChange, step: complex) -> None:
-        self.age, self.camera, self.step = self.age + 1, self.camera.then(camera), self.step + step * self.is_track
+        self.age, self.camera = self.age + 1, self.camera.then(camera)
+        self.step += step * self.subject.is_track
 
     def carried(self, box: Box) -> Box:
         """From its frame to the last."""

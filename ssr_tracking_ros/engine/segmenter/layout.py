@@ -1,7 +1,8 @@
 """The sizes that the exported graphs and their callers agree on."""
 
-SIDE = 224
-"""Of the crop, in pixels. At this size no attention window needs padding."""
+SIDE = 160
+"""Of the crop, in pixels. A multiple of 32 up to 224 needs no padding of attention windows. This one is done within a
+frame at 30 Hz, which gains more than the detail of a larger one."""
 TRAINED_SIDE = 1024
 """The crop gets the position codes of the middle of an image of this size, the one that SAM 2.1 was trained on. Those
 of a whole image, squeezed into the crop, give far worse masks."""

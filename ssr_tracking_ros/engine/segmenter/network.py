@@ -29,7 +29,7 @@ class SegmenterSettings(NetworkSettings):
 @dataclass(frozen=True, eq=False)
 class Features:
     coarse: np.ndarray
-    """(14, 14, 256): rows, columns, channels."""
+    """(GRID, GRID, 256): rows, columns, channels."""
     middle: np.ndarray
     fine: np.ndarray
     """These two are in the decoder's own order."""
@@ -38,7 +38,7 @@ class Features:
 @dataclass(frozen=True, eq=False)
 class Mask:
     odds: np.ndarray
-    """(56, 56) float32 log odds over the crop, whatever `presence` is."""
+    """(MASK_SIDE, MASK_SIDE) float32 log odds over the crop, whatever `presence` is."""
     quality: float
     """The network's estimate of this mask's IoU."""
     presence: float

@@ -147,7 +147,7 @@
     ## Where the network runs; auto is cuda when ONNX Runtime can use a GPU. (auto, cpu, cuda)
     # engine.device: cpu
 
-    ## Frames between masks while the target changes; four times as many while it does not. (1 to 300)
+    ## Frames between masks while the target changes; up to four times as many while it does not. (1 to 300)
     # engine.segment_interval: 2
 
     ## Frames by which a mask is late, outside the node. The node takes each mask when it is ready. (1 to 30)

@@ -12,7 +12,7 @@ from ..track.settings import SsrSettings
 @dataclass(frozen=True)
 class SegmentSettings(SegmenterSettings, SsrSettings):
     segment_interval: int = setting(
-        2, "Frames between masks while the target changes; four times as many while it does not.", 1, 300
+        2, "Frames between masks while the target changes; up to four times as many while it does not.", 1, 300
     )
     segment_lag: int = setting(
         1, "Frames by which a mask is late, outside the node. The node takes each mask when it is ready.", 1, 30

@@ -133,9 +133,8 @@
     ## Seconds for which an unseen target is OCCLUDED before it is LOST; at least context_frames. (0 to 60)
     # engine.coast_seconds: 1.0
 
-    ## How far the box follows the width and height of the target's colours. 0 keeps its aspect ratio. (0 to
-    ## 1)
-    # engine.reshaping: 0.7
+    ## How far the box follows a change in the target's shape. 0 keeps its aspect ratio. (0 to 1)
+    # engine.reshaping: 1.0
 
     ## The policy learns to skip updates that raise the peak by less than this share. More is faster. (0 to 1)
     # engine.update_gain: 0.03

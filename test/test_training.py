@@ -2,12 +2,14 @@
 
 import numpy as np
 import pytest
+from edges import EdgeTable
 from events import EVENTS, altered
 from footage import clips, read_tracks
-from recording import record
+from recording import Recording, record
 from recordings import clip, write_labels, write_video
 from regression import Choices, fit
 
+from ssr_tracking_ros.engine.kernels.foreground import perceptron
 from ssr_tracking_ros.engine.track.evidence import CONTEXT, Additive, appearance_cues
 
 NAMES = "peak", "distance", "noise"
@@ -26,6 +28,14 @@ def test_the_fit_recovers_the_log_odds_that_made_the_labels():
     assert np.ptp(model["curves"]["noise"][1]) < 0.2
 
 
+def test_the_outline_is_fitted_in_the_form_that_the_tracker_reads():
+    cues = np.random.default_rng(0).normal((0, 5, 0), (1, 0.1, 1), (8, 100, 4, 3)).astype(np.float32)
+    offsets = 0.1 * np.abs(cues[..., 0]) - (cues[..., 1] - 5)
+    table = EdgeTable([(str(run), Recording(None, list(zip(cues[run], offsets[run])))) for run in range(8)])
+    found = perceptron(cues[0].reshape(-1, 3), table.fit(np.arange(800) >= 100).astype(np.float32))
+    assert np.abs(found - offsets[0].ravel()).mean() < 0.2 * offsets.std()
+
+
 @pytest.mark.parametrize("event", EVENTS)
 def test_an_event_keeps_the_labels_on_the_target(tmp_path, event):
     images, boxes = clip(60)
@@ -34,7 +44,10 @@ def test_an_event_keeps_the_labels_on_the_target(tmp_path, event):
     write_video(folder / "video.mp4", images)
     write_labels(folder / "groundtruth.txt", boxes)
     (track,) = read_tracks([folder.parent], tmp_path)
-    run = record("ssr-eco-hc", altered(clips(track, 1, 0)[0], event, 255 - images[0][::-1]))
+    recording = record("ssr-eco-hc", altered(clips(track, 1, 0)[0], event, 255 - images[0][::-1]))
+    run = recording.candidates
+    assert np.median(np.abs([offsets for _, offsets in recording.edges])) < 0.1
     assert run.appearance.shape[1:] == (len(appearance_cues(False)),) and run.context.shape[1:] == (len(CONTEXT),)
     evidence = run.context[:, CONTEXT.index("appearance")]
-    assert np.median(evidence[run.labels == 1]) > 2 > np.median(evidence[run.labels == 0])
+    assert np.median(evidence[run.labels == 1]) > 2
+    assert np.median(evidence[run.labels == 0]) < (np.median(evidence[run.labels == 1]) if event == "fade" else 2)

@@ -33,6 +33,14 @@ def monochrome(shots: Iterator[Shot], seed: int) -> Iterator[Shot]:
         yield ~grey if inverted else grey, *labels
 
 
+def distant(shots: Iterator[Shot], seed: int) -> Iterator[Shot]:
+    """Shrunk until the target is as small as a drone or a thermal camera often sees one."""
+    side, factor = np.random.default_rng(seed).uniform(14, 28), 0.0
+    for image, box, visible in shots:
+        factor = factor or min(max(side / np.sqrt(box[2] * box[3]), 96 / min(image.shape[:2])), 1.0)
+        yield cv2.resize(image, None, fx=factor, fy=factor, interpolation=cv2.INTER_AREA), box * factor, visible
+
+
 def _nothing(random: Random, clip: Clip, onset: int, other: np.ndarray) -> Change:
     return lambda shot, age: shot
 
@@ -85,6 +93,21 @@ def _occluder(random: Random, clip: Clip, onset: int, other: np.ndarray) -> Chan
         away = (min(age - approach, 0) + max(age - approach - stay, 0)) / approach
         place = np.r_[(meeting - size / 2 + away * direction * (size + typical) * 0.6).round(), size]
         return _pasted(image, board, np.ones(board.shape[:2]), place), box, visible * (1 - covered(box, place))
+
+    return change
+
+
+def _fade(random: Random, clip: Clip, onset: int, other: np.ndarray) -> Change:
+    """Smoke or leaves thicken over the target until it is gone, and then clear."""
+    frames, stay = random.integers(20, 70), random.integers(20, 60)
+    size = np.maximum(np.nanmedian(clip.track.boxes[clip.frames, 2:], 0) * random.uniform(1.5, 3), 8).astype(int)
+    veil = cv2.resize(other[: len(other) // random.integers(1, 4)], tuple(size))
+    path = np.nan_to_num(_centres(clip)[onset : onset + frames])
+
+    def change(shot: Shot, age: int) -> Shot:
+        (image, box, visible), density = shot, min(age / frames, 1) * (age < frames + stay)
+        place = np.r_[(path[min(age, len(path) - 1)] - size / 2).round(), size]
+        return _pasted(image, veil, density * _oval(veil), place), box, visible * (1 - density * covered(box, place))
 
     return change
 
@@ -184,6 +207,7 @@ EVENTS = {
     "light": _light,
     "lens": _lens,
     "occluder": _occluder,
+    "fade": _fade,
     "look away": _look_away,
     "cut": _cut,
     "twin": _twin,

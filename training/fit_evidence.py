@@ -1,4 +1,4 @@
-"""Fit the evidence model on labelled footage, and validate it on whole sequences that are left out.
+"""Fit the evidence and the outline on labelled footage, and validate them on whole sequences that are left out.
 
     python training/fit_evidence.py WORK_FOLDER SUITE... [--preset ssr-fusion] [--rounds 3]
 
@@ -14,11 +14,13 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from recording import Recording, record
+from edges import EdgeTable
+from recording import Candidates, record
 from regression import Choices, fit
 from rounds import FOLDS, Run, fold_of, parse, played, save
 
 from ssr_tracking_ros.engine.presets import DEFAULT_PRESET
+from ssr_tracking_ros.engine.track import outline
 from ssr_tracking_ros.engine.track.evidence import CONTEXT, FITTED, Additive, appearance_cues, appearance_lines
 
 EVERY = 2
@@ -28,6 +30,7 @@ CLEAN, POLLUTED_WEIGHTS = 3, (0.05, 1.0)
 the very cues that keep the memory clean, so they weigh little in the appearance, and fully only in the context."""
 UNUSED = (
     "colours",
+    "colour contrast",
     *(f"{name} change" for name in ("colour contrast", "known shape", "distractor shape", "texture", "sharpness")),
 )
 """Measured along with others, but the left-out loss is lower without them."""
@@ -37,14 +40,14 @@ class Table:
     """The candidates of many runs. Every run weighs about the same."""
 
     def __init__(self, runs: Sequence[Run], deep: bool) -> None:
-        names, recordings = zip(*runs)
-        joined = Recording(*(np.concatenate(parts) for parts in zip(*(vars(one).values() for one in recordings))))
+        names, recordings = zip(*((name, recording.candidates) for name, recording in runs))
+        joined = Candidates(*(np.concatenate(parts) for parts in zip(*(vars(one).values() for one in recordings))))
         run = np.repeat(np.arange(len(runs)), [len(one.frames) for one in recordings])
         polluted = joined.polluted > CLEAN
         # Where the track is on something else, the target is far from it and may be held for a distractor. That says
         # nothing of how a target moves, so only the track's own candidate is judged there.
         kept = (joined.frames % EVERY == 0) & (~polluted | (joined.continues > 0))
-        rows, run, polluted = Recording(*(part[kept] for part in vars(joined).values())), run[kept], polluted[kept]
+        rows, run, polluted = Candidates(*(part[kept] for part in vars(joined).values())), run[kept], polluted[kept]
         weights = 1 / np.array([one.frames.max() + 50 for one in recordings])[run]
         clean, weights = (weights * np.where(polluted, share, 1) for share in POLLUTED_WEIGHTS)
         self.names, self.review = appearance_cues(deep), rows.review
@@ -104,11 +107,16 @@ def main() -> None:
         table = Table(runs, deep)
         model, odds = table.fit(table.folds >= 0)
         save(FITTED, {"fusion" if deep else "one filter": model})
+        if not deep:
+            edges = EdgeTable(runs)
+            save(outline.FITTED, {"units": edges.fit(edges.folds >= 0).tolist()})
         print(f"{len(runs)} clips, {len(odds)} candidates: loss {table.context.loss(odds)[0]:.4f}", flush=True)
 
     odds = table.held_out()
     loss, error = table.context.loss(odds)[0], reliability(table.context, odds, arguments.plot)
     print(f"on left-out sequences: loss {loss:.4f}, calibration error {error:.3f}", flush=True)
+    if not deep:
+        print("overlap of the filter's box {:.3f}, and with the outline {:.3f}".format(*edges.held_out()))
     for name in sorted({*table.names, *CONTEXT[3:]} - {*UNUSED}) if arguments.ablate else ():
         print(f"without {name:26}{table.context.loss(table.held_out([name]))[0] / loss - 1:+.1%}", flush=True)
 

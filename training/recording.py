@@ -16,11 +16,13 @@ from ssr_tracking_ros.engine.target import Target
 
 ON_TARGET, OFF_TARGET = 0.3, 0.1
 IN_VIEW, HIDDEN = 0.5, 0.15
+UPRIGHT, NEAR = 0.3, 0.8
+"""A true box says where the edges of another are, if that is turned by fewer radians and is off by fewer sides."""
 
 
 @dataclass(frozen=True)
-class Recording:
-    """A row for each candidate."""
+class Candidates:
+    """A row for each."""
 
     frames: np.ndarray
     labels: np.ndarray
@@ -32,6 +34,13 @@ class Recording:
     review: np.ndarray
     """The same cues, as the anchor measured them."""
     context: np.ndarray
+
+
+@dataclass(frozen=True)
+class Recording:
+    candidates: Candidates
+    edges: list[tuple[np.ndarray, np.ndarray]]
+    """For each frame in which the target was followed: the outline's cues, and how far out the true edges were."""
 
 
 class _Watched(Target):
@@ -50,10 +59,12 @@ def label(box, truth: np.ndarray, visible: float) -> float:
 def record(preset: str, shots: Iterator[Shot]) -> Recording | None:
     image, box, _ = next(shots)
     try:
-        target, rows, polluted = _Watched(load_preset(preset), image, box), [], 0.0
+        target, rows, polluted, edges = _Watched(load_preset(preset), image, box), [], 0.0, []
     except BoxError:
         return None
     for number, (image, truth, visible) in enumerate(shots):
+        outline = target._method._outline
+        outline.cues = None
         (outcome,) = advance([target], image)
         if isinstance(outcome, Exception):
             raise outcome
@@ -70,7 +81,12 @@ def record(preset: str, shots: Iterator[Shot]) -> Recording | None:
                     one.context,
                 )
             )
+        if outline.cues is not None and visible > HIDDEN and abs(outline.seen[1]) < UPRIGHT:
+            corner, size = np.reshape(outline.seen[0], (2, 2))
+            offsets = np.array([corner - truth[:2], truth[:2] + truth[2:] - corner - size]) / size
+            if np.abs(np.diff(offsets, axis=0)).max() / 2 < NEAR:
+                edges.append((outline.cues, offsets.ravel()))
         if target.chosen and not target._method._track.state.unseen:
             answer = label(target.chosen.box, truth, visible)
             polluted = 0.9 * polluted if answer == 1 else min(polluted + 1 - answer, 30)
-    return Recording(*(np.array(column, np.float32) for column in zip(*rows))) if rows else None
+    return Recording(Candidates(*(np.array(column, np.float32) for column in zip(*rows))), edges) if rows else None

@@ -13,21 +13,22 @@ from typing import Any
 
 import joblib
 import numpy as np
-from events import EVENTS, altered, monochrome
+from events import EVENTS, altered, distant, monochrome
 from footage import Clip, Shot, Track, clips, read_tracks
 
 FOLDS, KEPT_ROUNDS = 4, 3
 SHARES = {
-    "nothing": 0.36,
+    "nothing": 0.34,
     "light": 0.08,
     "lens": 0.03,
-    "occluder": 0.2,
+    "occluder": 0.18,
+    "fade": 0.05,
     "look away": 0.1,
     "cut": 0.09,
     "twin": 0.08,
-    "stand-in": 0.06,
+    "stand-in": 0.05,
 }
-MONOCHROME_EVERY = 5
+MONOCHROME_EVERY, DISTANT_EVERY = 5, 6
 SAME_FOOTAGE = {"tld-car": "Suv", "BlurCar1": "BlurCar2", "wakeboard7": "wakeboard5", "ball1": "ball"}
 
 Run = tuple[str, Any]
@@ -76,6 +77,8 @@ def _run(record: Recorder, clip: Clip, event: str, elsewhere: Track) -> Run:
     if elsewhere.folder == clip.track.folder:
         other = 255 - other[::-1]
     shots = altered(clip, event, other)
+    if clip.seed % DISTANT_EVERY == 0:
+        shots = distant(shots, clip.seed)
     return clip.track.folder.name, record(monochrome(shots, clip.seed) if clip.seed % MONOCHROME_EVERY == 0 else shots)
 
 

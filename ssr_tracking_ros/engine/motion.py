@@ -84,10 +84,11 @@ class Motion:
     @property
     def slowing(self) -> float:
         """The logarithm of its usual speed over its present one. A track that slides onto the background stops."""
-        return math.log((self._pace + TUNING.least_pace) / (self._speed + TUNING.least_pace))
+        return math.log((self._pace + TUNING.least_pace) / (self.speed + TUNING.least_pace))
 
     @property
-    def _speed(self) -> float:
+    def speed(self) -> float:
+        """Its own, in mean sides a frame."""
         return abs(self._velocity) / math.sqrt(self.box.area)
 
     def predict(self, camera: CameraChange, gap: int, period: float | None) -> None:
@@ -161,7 +162,7 @@ class Motion:
     def confirm(self) -> None:
         """The box is the target's."""
         self.spread, self.relit, self.was_blind = 0.0, False, False
-        self._pace += TUNING.pace_rate * (self._speed - self._pace)
+        self._pace += TUNING.pace_rate * (self.speed - self._pace)
         if self.gains is not NO_GAIN:
             self.gains = self.gains ** np.float32(1 - TUNING.gain_leak)
 

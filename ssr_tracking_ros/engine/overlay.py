@@ -20,6 +20,8 @@ class OverlayTuning:
     every: int = 3
     least_shift: float = 2.5
     """It is sought once in so many frames, when the scene has moved this many pixels and the box has not."""
+    first_frames: int = 10
+    """So early, it is sought though the box moves: the filter may have learned an overlay that has yet to hold it."""
     same_levels: int = 10
     extreme_levels: int = 24
     least_contrast: int = 50
@@ -37,12 +39,14 @@ class Overlay:
         self._crop: np.ndarray | None = None
         self._part: tuple[slice, ...] = ()
         self._centre, self._shift, self._frames = 0j, 0j, 0
+        self._age = 0
         self._shape: tuple[int, ...] = ()
         self._lines: np.ndarray | None = None
 
     def remove(self, pixels: np.ndarray, box: Box, camera: CameraChange) -> np.ndarray | None:
         """A copy of the next image with the overlay painted out, if there is one. All are in this image's pixels."""
         centre, self._frames = complex(*box.centre), self._frames + 1
+        self._age += 1
         self._shift += camera.scale * centre + camera.shift - centre
         if self._crop is None or pixels.shape != self._shape:
             self._restart(pixels, centre)
@@ -50,7 +54,7 @@ class Overlay:
             if np.mean(_unchanged(pixels[self._part], self._crop)[self._lines]) < 0.5:
                 self._restart(pixels, centre)
         elif self._frames >= TUNING.every and abs(self._shift) >= TUNING.least_shift:
-            if abs(centre - self._centre) < abs(self._shift) / 2:
+            if self._age <= TUNING.first_frames or abs(centre - self._centre) < abs(self._shift) / 2:
                 self._lines = _fixed_lines(pixels[self._part], self._crop)
             if self._lines is None:
                 self._restart(pixels, centre)

@@ -198,15 +198,6 @@ def test_an_unseen_colour_never_becomes_denormal():
     assert colours.blend_histograms(np.full((2, 9), tiny), np.zeros((2, 9), np.float32), 0.5)[0].min() > tiny
 
 
-def test_the_best_rectangle_is_the_one_that_was_drawn():
-    values, inside = 0.1 + 0.02 * noise(40, 40), np.zeros((40, 40), bool)
-    inside[13:35, 6:27] = True
-    values[inside] += 0.7
-    edges, contrast = colours.best_rectangle(values, 0.4)
-    close(edges * 20, [6, 13, 27, 35])
-    close(contrast, values[inside].mean() - values[~inside].mean())
-
-
 def channels_of(spectrum):
     """Complex (channels, frequencies), with zeros beyond a coarse channel's end."""
     parts = np.split(spectrum[0] + 1j * spectrum[1], STARTS[1:-1])
@@ -464,7 +455,6 @@ PYRAMID = scales.Pyramid(np.ones((9, 3)), noise(6, 9), noise(6, 33), 8, 8)
         (colours.window_means, (noise(4, 4), -1, 1)),
         (colours.blend_histograms, (noise(2, 32), noise(2, 4096), 0.1)),
         (colours.compare_histograms, (noise(2, 32), noise(32), noise(2, 4096))),
-        (colours.best_rectangle, (noise(40, 30), 0.4)),
         (sampling.projected, (noise(3, 4, 4), noise(2, 4), True, 1)),
         (sampling.transform, (noise(3, 13, 13), (noise(14, 13), noise(13, 14), rings(6)), STARTS[3], SPECTRUM)),
         (sampling.transform, (noise(1, 15, 15), (noise(16, 15), noise(15, 16), rings(6)), 0, SPECTRUM)),

@@ -99,7 +99,8 @@ def test_the_cues_show_what_lowered_the_confidence(tracker):
     for result in (seen, recoloured):
         assert sum(result.cues.values()) == pytest.approx(np.log(result.confidence / (1 - result.confidence)))
     assert recoloured.confidence < seen.confidence
-    assert "colour" in min(seen.cues, key=lambda name: recoloured.cues[name] - seen.cues[name])
+    change = {name: recoloured.cues[name] - seen.cues[name] for name in seen.cues}
+    assert change["colours"] + change["foreground"] < min(-0.5, change["recent shape"] + change["known shape"])
 
 
 def test_context_carries_the_box_through_an_occlusion_while_the_camera_moves(tracker):
@@ -187,4 +188,4 @@ def test_the_box_follows_a_target_that_changes_shape_unless_told_not_to():
         return box.width / box.height * START.height / START.width
 
     assert shape(0.0) == pytest.approx(1)
-    assert 1.15 < shape(0.7) < 1.5**2
+    assert 1.15 < shape(1.0) < 1.5**2

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..features.blocks import Features, colour_features, hog_features
+from ..features.foreground import Foreground, foreground_features
 from ..features.variants import variants
 from ..frame import ImageView
 from ..geometry import Box, bounded_size, rotated
@@ -48,6 +49,8 @@ class Design:
     features: Features = hog_features(6, kept=10) + colour_features(4, kept=3)
     memory: Callable[[Layout], Memory] = SampleMixture
     model: type[Model] = Model
+    foreground: float = 0.0
+    """The energy of one more channel, the chance that a cell is the target's; 0 for none. See `guide`."""
     gauss_newton_steps: int = 3
     """Of the factorised convolution, on the first frame."""
     first_iterations: int = 5
@@ -76,7 +79,7 @@ class Sample:
     spectrum: np.ndarray
     response: Response
     sizes: tuple[np.ndarray, float] | None = None
-    """The scale filter's sample, once the size was estimated."""
+    """Once the size was estimated: the scale filter's features, and the area of the box that they are of."""
 
     def scored(self, response: Response) -> Sample:
         return Sample(self.region, self.angle, self.maps, self.spectrum, response, self.sizes)
@@ -87,7 +90,10 @@ class CorrelationFilter:
 
     def __init__(self, frame: ImageView, box: Box, design: Design, settings: FilterSettings) -> None:
         self._design, self._settings = design, settings
-        self._sampler = Sampler(frame, box, design.features, settings)
+        features = design.features
+        if design.foreground:
+            features += foreground_features(frame, box, design.foreground)
+        self._sampler = Sampler(frame, box, features, settings)
         self._layout = self._sampler.layout
         self._label_width = settings.label_width * math.sqrt(math.prod(self._sampler.target_share))
         penalty, self._context_penalty = (
@@ -126,17 +132,22 @@ class CorrelationFilter:
     def resize(self, frame: ImageView, detection: Detection) -> Detection:
         if self._sizer is None:
             return detection
-        changes, sizes = self._sizer.fit(frame, detection.box)
+        changes, (features, _) = self._sizer.fit(frame, detection.box)
         box = bounded_size(detection.box, math.exp(changes[0]), frame.shape)
         sample = detection.sample.scored(detection.sample.response)
-        sample.sizes = sizes
+        sample.sizes = features, detection.box.area
         return Detection(box, detection.peak, detection.response, sample, detection.angle)
 
     def remember(self, detection: Detection) -> None:
         sample: Sample = detection.sample
         self._model.add(self._layout.shifted(sample.spectrum, _offset(detection)), self._settings.learning_rate)
         if self._sizer and sample.sizes:
-            self._sizer.learn(sample.sizes)
+            features, area = sample.sizes
+            self._sizer.learn((features, math.log(detection.box.area / area) / 2 / SCALE.step[0]))
+
+    def guide(self, foreground: Foreground) -> None:
+        if self._design.foreground:
+            self._sampler = self._sampler.with_last_table(foreground.table)
 
     def correct(self, frame: ImageView, box: Box) -> Detection:
         own = self.resize(frame, self.detect(frame, box))

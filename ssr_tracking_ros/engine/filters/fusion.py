@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..features.foreground import Foreground
 from ..frame import ImageView
 from ..geometry import Box, distance
 from .correlation import CorrelationFilter
@@ -92,6 +93,9 @@ class FusedFilter:
             self._standing = self._deep_measures(deep)
             self._deep.remember(deep)
             self._deep.learn_target()
+
+    def guide(self, foreground: Foreground) -> None:
+        self._fast.guide(foreground)
 
     def correct(self, frame: ImageView, box: Box) -> Detection:
         self._last_box, self._due_in = box, 0

@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from ..features.foreground import Foreground
 from ..frame import ImageView
 from ..geometry import Box
 from ..result import ResponseMap
@@ -52,7 +53,10 @@ class Filter(Protocol):
         """The best of several sizes, each of which costs a detection, if the filter tries any."""
 
     def remember(self, detection: Detection) -> None:
-        """Add the detection's box to the training samples."""
+        """Add the detection's box to the training samples. It may have been moved or resized since it was found."""
+
+    def guide(self, foreground: Foreground) -> None:
+        """Read later images with these chances of being the target, if they are among its features."""
 
     def correct(self, frame: ImageView, box: Box) -> Detection:
         """Learn that the target is in `box`, with more weight the more the filter disagrees."""

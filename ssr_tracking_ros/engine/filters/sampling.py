@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import math
 
 import numpy as np
@@ -44,6 +45,11 @@ class Sampler:
         """The first frame's spectrum before projection: (2, channels, frequencies) for each block."""
         self._tables = [table(frame.channels) if table else (None, 0) for table in features.tables]
         self._bases: dict[float, list[tuple[np.ndarray, np.ndarray, Rings]]] = {}
+
+    def with_last_table(self, table: tuple[np.ndarray, int]) -> Sampler:
+        twin = copy.copy(self)
+        twin._tables = [*self._tables[:-1], table]
+        return twin
 
     def sample(self, frame: ImageView, region: Box, taper: float) -> tuple[list[np.ndarray], np.ndarray]:
         """The region's `maps`, and their spectrum."""

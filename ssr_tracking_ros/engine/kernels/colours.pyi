@@ -29,9 +29,3 @@ def blend_histograms(held: np.ndarray, seen: np.ndarray, rate: float) -> tuple[n
 
 def compare_histograms(held: np.ndarray, chances: np.ndarray, seen: np.ndarray) -> tuple[float, float]:
     """The Bhattacharyya coefficient of the pairs' first histograms; and the mean chance in `seen[0]` less `seen[1]`."""
-
-def best_rectangle(values: np.ndarray, threshold: float) -> tuple[np.ndarray, float]:
-    """The rectangle near a square map's middle that best encloses values above `threshold`.
-
-    Its left, top, right and bottom edges, in halves of the map's side; and its mean less that of the rest.
-    """

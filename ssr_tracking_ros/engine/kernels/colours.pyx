@@ -31,7 +31,7 @@ cdef Pooling plan_pooling(
 ) except *:
     cdef Array entries = read(table, 2)
     require(entries.shape[0] == _bin_count(channels, levels), "the table needs a row for each colour")
-    require(entries.shape[1] >= 4, "the table needs at least four columns")
+    require(entries.shape[1] == 1 or entries.shape[1] >= 4, "the table needs one column, or at least four")
     require(cell > 0 and cell % 2 == 0, "a cell's side must be even")
     memory.append(table)
     cdef int* bins = ints(memory, rows * columns // 4)
@@ -51,13 +51,15 @@ cdef vectorised _pool(Pooling work, const float* patch, float* out) nogil:
         bins = work.bins + y * blocks
         if work.channels == 3:  # with a constant, the compiler unrolls a loop
             _block_bins(patch + 2 * y * columns, 3, plane, columns, work.levels, bins, blocks)
-            for x in range(blocks):
+            for x in range(blocks if depth > 1 else 0):
                 prefetch(work.table.data + bins[x] * depth + (x & 1) * (depth - 1))
         else:
             _block_bins(patch + 2 * y * columns, 1, plane, columns, work.levels, bins, blocks)
     for y in range(work.high):
         bins = work.bins + y * half * blocks
-        if half == 2:
+        if depth == 1:
+            _average_one(work.table.data, bins, half, wide, out + y * wide)
+        elif half == 2:
             _average(work.table.data, depth, bins, 2, wide, out + y * wide, work.high * wide)
         else:
             _average(work.table.data, depth, bins, half, wide, out + y * wide, work.high * wide)
@@ -76,6 +78,15 @@ cdef inline void _block_bins(
             total = row[at] + row[at + 1] + row[at + columns] + row[at + columns + 1]
             found = found * levels + level_of(total * gain, top)
         bins[x] = found
+
+
+cdef inline void _average_one(In table, const int* bins, Py_ssize_t half, Py_ssize_t wide, Out out) nogil:
+    cdef Py_ssize_t x, j, i
+    memset(out, 0, wide * sizeof(float))
+    for j in range(half):
+        for i in range(half):
+            for x in range(wide):
+                out[x] += table[bins[(j * wide + x) * half + i]] * (<float>1 / (half * half))
 
 
 cdef inline void _average(
@@ -219,43 +230,3 @@ cdef vectorised _compare(In held, In chances, In seen, Py_ssize_t bins, Out out)
         likeness += sqrtf(held[i] * seen[i])
         contrast += (seen[i] - seen[bins + i]) * chances[i]
     out[0], out[1] = likeness, contrast
-
-
-def best_rectangle(values, double threshold):
-    cdef Array given = read(values, 2)
-    cdef Py_ssize_t side = given.shape[0], turn, area, y
-    require(given.shape[1] == side >= 5, "the map must be square, and at least 5 wide")
-    cdef Py_ssize_t left = side // 4, top = left, right = 3 * side // 4, bottom = right
-    cdef list memory = []
-    cdef double* totals = <double*>zeros(memory, 2 * (side + 1))
-    for turn in range(2):
-        _best_span(given.data + top * side, side, 1, side, bottom - top, threshold, totals, &left, &right)
-        _best_span(given.data + left, side, side, 1, right - left, threshold, totals, &top, &bottom)
-    cdef double inside = 0, unit = 2.0 / side
-    for y in range(top, bottom):
-        inside += total_of(given.data + y * side + left, right - left)
-    cdef double outside = total_of(given.data, given.size) - inside
-    area = (right - left) * (bottom - top)
-    edges = np.array((left * unit, top * unit, right * unit, bottom * unit))
-    return edges, inside / area - outside / max(side * side - area, 1)
-
-
-cdef void _best_span(
-    In values, Py_ssize_t side, Py_ssize_t along, Py_ssize_t across, Py_ssize_t breadth, double threshold,
-    double* totals, Py_ssize_t* low, Py_ssize_t* high,
-) nogil:
-    """Among runs of strips that reach the middle, that whose means exceed `threshold` by most in sum."""
-    cdef Py_ssize_t i, j, start = 0, end
-    cdef double strip, best = -1e9
-    for i in range(side):
-        strip = 0
-        for j in range(breadth):
-            strip += values[i * along + j * across]
-        totals[i + 1] = totals[i] + strip / breadth - threshold
-    i = 0
-    for end in range(max(side // 5, side // 2 - 2), side + 1):
-        while i <= min(side // 2 + 2, end - side // 5):  # the best start so far is where the total is least
-            start = i if totals[i] < totals[start] else start
-            i += 1
-        if totals[end] - totals[start] > best:
-            best, low[0], high[0] = totals[end] - totals[start], start, end

@@ -4,14 +4,19 @@ from __future__ import annotations
 
 import copy
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from operator import sub
+from typing import NamedTuple
 
 import numpy as np
 
+from ..features.foreground import Foreground, glimpse
 from ..filters.interface import Detection, Filter
 from ..filters.scale import ROTATION, ScaleFilter
 from ..frame import ImageView
 from ..geometry import Box
+from ..kernels.foreground import Glimpse
+from ..kernels.vectors import blended
 from ..ssr.policy import Phi
 from .colours import ColourModel, histograms
 from .evidence import COLOUR, SHAPE, fitted
@@ -21,24 +26,40 @@ from .tuning import ANCHOR, LEARNING
 _COLOURS, _PEAK = slice(len(COLOUR)), len(COLOUR + SHAPE)
 
 
-@dataclass(frozen=True, eq=False)
-class Match:
-    detection: Detection
-    cues: np.ndarray
-    """The values of `evidence.appearance_cues`."""
-    evidence: float
-    """Log odds that the box holds the target, by its looks alone."""
+class View(NamedTuple):
+    """What is in a box, before it is compared with anything."""
+
     shape: np.ndarray
     texture: float
     colours: np.ndarray
+    glimpse: Glimpse
+
+    @classmethod
+    def of(cls, frame: ImageView, box: Box) -> View:
+        return cls(*shape_of(frame, box), histograms(frame, box), glimpse(frame, box))
+
+
+@dataclass(eq=False, slots=True)
+class Match:
+    detection: Detection
+    cues: list[float]
+    """The values of `evidence.appearance_cues`."""
+    evidence: float
+    """Log odds that the box holds the target, by its looks alone."""
+    view: View
 
     @property
     def box(self) -> Box:
         return self.detection.box
 
     @property
-    def sharpness(self) -> float:
-        return float(self.cues[_PEAK + 1])
+    def log_peak(self) -> float:
+        return self.cues[_PEAK]
+
+    @property
+    def looks(self) -> list[float]:
+        """The colours, the recent shape and the response: they say how far the filter's box can be trusted."""
+        return self.cues[: len(COLOUR) + 1] + self.cues[_PEAK : _PEAK + 2]
 
     @property
     def phi(self) -> Phi:
@@ -49,41 +70,45 @@ class Match:
 class Appearance:
     def __init__(self, frame: ImageView, box: Box, filter: Filter) -> None:
         self.filter = filter
-        self.first = replace(filter.detect(frame, box), box=box)
+        self.first = filter.detect(frame, box).at(box)
         self.evidence = fitted(len(filter.measure(self.first)) > 2)
-        colours = histograms(frame, box)
-        self.colours = ColourModel(colours)
+        view = View.of(frame, box)
+        self.colours, self.foreground = ColourModel(view.colours), Foreground(view.glimpse, frame.channels)
         self._turner = ScaleFilter(frame, box, ROTATION, LEARNING.turn_pixels)
-        self._recent, texture = shape_of(frame, box)
+        self._recent = view.shape
         self._own, self._distractors = Gallery(LEARNING.own_shapes), Gallery(LEARNING.distractor_shapes)
         self._own.add(self._recent)
         self._frames = 0
-        measures = self._measure(self.first, self._recent, texture, colours)
-        self._levels = measures - LEARNING.first_drops[: len(measures)]
-        self._rates = np.where(np.arange(len(measures)) < len(COLOUR), *LEARNING.level_rates)
+        measures = self._measure(self.first, view)
+        self._levels = list(map(sub, measures, LEARNING.first_drops))
+        self._rates = np.take(LEARNING.level_rates, np.arange(len(measures)), mode="clip").tolist()
 
     def snapshot(self) -> Appearance:
         twin = copy.copy(self)
         twin.filter, twin.colours, twin._own = self.filter.snapshot(), copy.copy(self.colours), self._own.copy()
-        twin._turner = copy.copy(self._turner)
+        twin.foreground, twin._turner = copy.copy(self.foreground), copy.copy(self._turner)
         return twin
 
     def match(self, frame: ImageView, detection: Detection, relit: bool = False) -> Match:
         """While the scene is `relit`, the colours abstain."""
-        return self._match(detection, *shape_of(frame, detection.box), histograms(frame, detection.box), relit)
+        return self._match(detection, View.of(frame, detection.box), relit)
 
     def review(self, match: Match, relit: bool) -> Match:
         """What this appearance makes of another snapshot's match."""
-        return self._match(self.filter.rescore(match.detection), match.shape, match.texture, match.colours, relit)
+        return self._match(self.filter.rescore(match.detection), match.view, relit)
 
     def learn(self, match: Match) -> None:
         """Take the match as the target. The filter's samples and its update are left to the caller."""
         self._frames += 1
-        self.colours.learn(match.colours)
-        self._own.add(match.shape)
-        self._recent = self._recent + LEARNING.shape_rate * (match.shape - self._recent)
-        changes = match.cues[len(self._levels) :]
-        self._levels = self._levels + np.maximum(self._rates, 1 / (self._frames + 3)) * changes
+        self.colours.learn(match.view.colours)
+        self.foreground.learn(match.view.glimpse)
+        self.filter.guide(self.foreground)
+        self._own.add(match.view.shape)
+        self._recent = blended(self._recent, match.view.shape, LEARNING.shape_rate)
+        changes, least = match.cues[len(self._levels) :], 1 / (self._frames + 3)
+        self._levels = [
+            level + max(rate, least) * change for level, rate, change in zip(self._levels, self._rates, changes)
+        ]
 
     def follow_turn(self, frame: ImageView, box: Box) -> float:
         """How far the target has turned beyond the view. It learns the target at that angle."""
@@ -96,33 +121,36 @@ class Appearance:
         match = self.match(frame, self.filter.correct(frame, box), relit)
         self.learn(match)
         if relit or match.evidence < ANCHOR.convinced:
-            self.relearn_colours(match.colours)
-            self._recent = match.shape
+            self.relearn_colours(match.view)
+            self._recent = match.view.shape
             self._turner = ScaleFilter(frame, box, ROTATION, LEARNING.turn_pixels)
         return match.detection
 
     def learn_distractor(self, match: Match) -> None:
         """Snapshots share what is known not to be the target."""
-        self._distractors.add(match.shape)
+        self._distractors.add(match.view.shape)
 
-    def relearn_colours(self, colours: np.ndarray) -> None:
-        self.colours, self._levels = ColourModel(colours), self._levels.copy()
-        self._levels[_COLOURS] = np.subtract(self.colours.measure(colours), LEARNING.first_drops[_COLOURS])
+    def relearn_colours(self, view: View) -> None:
+        self.colours, self._levels = ColourModel(view.colours), self._levels.copy()
+        self.foreground.learn(view.glimpse, 1.0)
+        self.filter.guide(self.foreground)
+        self._levels[_COLOURS] = map(sub, self._measure_colours(view), LEARNING.first_drops[_COLOURS])
 
-    def _match(
-        self, detection: Detection, shape: np.ndarray, texture: float, colours: np.ndarray, relit: bool
-    ) -> Match:
-        measures = self._measure(detection, shape, texture, colours)
+    def _match(self, detection: Detection, view: View, relit: bool) -> Match:
+        measures = self._measure(detection, view)
         if relit:
             measures[_COLOURS] = self._levels[_COLOURS]
-        cues = np.concatenate([measures, measures - self._levels])
-        return Match(detection, cues, float(self.evidence.appearance(cues)), shape, texture, colours)
+        cues = [*measures, *map(sub, measures, self._levels)]
+        return Match(detection, cues, self.evidence.appearance.of(cues), view)
 
-    def _measure(self, detection: Detection, shape: np.ndarray, texture: float, colours: np.ndarray) -> np.ndarray:
+    def _measure(self, detection: Detection, view: View) -> list[float]:
         shapes = (
-            correlation(self._recent, shape),
-            self._own.likeness(shape),
-            max(self._distractors.likeness(shape), LEARNING.unrelated),
-            math.log(texture + 1),
+            correlation(self._recent, view.shape),
+            self._own.likeness(view.shape),
+            max(self._distractors.likeness(view.shape), LEARNING.unrelated),
+            math.log(view.texture + 1),
         )
-        return np.array(self.colours.measure(colours) + shapes + self.filter.measure(detection))
+        return [*self._measure_colours(view), *shapes, *self.filter.measure(detection)]
+
+    def _measure_colours(self, view: View) -> tuple[float, ...]:
+        return *self.colours.measure(view.colours), self.foreground.contrast(view.glimpse)

@@ -9,13 +9,12 @@ import numpy as np
 
 from ..frame import ImageView
 from ..geometry import Box
-from ..kernels.colours import Binned, best_rectangle, blend_histograms, compare_histograms, window_means
+from ..kernels.colours import Binned, blend_histograms, compare_histograms, window_means
 
 _LEVELS, _GREY_LEVELS = 16, 32
 _SIDE = 40
 """Of the patch that covers twice the box."""
 _RATE = 0.015
-_BLOB_ODDS = 0.4
 
 
 @functools.cache
@@ -56,10 +55,6 @@ class ColourModel:
         rows, columns = shape
         wide, high = int(0.4 * size[0] * columns / region.width), int(0.4 * size[1] * rows / region.height)
         return window_means(self._odds_map(frame, region, (rows, columns)), wide, high)
-
-    def blob(self, frame: ImageView, box: Box) -> tuple[np.ndarray, float]:
-        """The patch of the target's colours at the box: its edges, in sides of the box, and its contrast."""
-        return best_rectangle(self._odds_map(frame, box.scaled(2), (_SIDE, _SIDE)), _BLOB_ODDS)
 
     def _odds_map(self, frame: ImageView, region: Box, shape: tuple[int, int]) -> np.ndarray:
         return _binned(frame, region, *shape).back_projection(self._odds)

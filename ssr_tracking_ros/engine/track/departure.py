@@ -7,12 +7,13 @@ those that have moved against the surroundings ever since are the target's.
 from __future__ import annotations
 
 import math
+from statistics import median
 
-import cv2
 import numpy as np
 
 from ..frame import ImageView
 from ..geometry import Box
+from ..kernels.flow import optical_flow
 from .tuning import DEPARTURE
 
 _GRID = np.stack(np.meshgrid(*[np.linspace(-1, 1, 7)] * 2), -1).reshape(-1, 2)
@@ -44,9 +45,14 @@ class Departure:
         movers = self._moved[(lengths > least) & steady]
         if len(movers) < max(DEPARTURE.least_points, DEPARTURE.share * len(lengths)):
             return None
-        step = np.median(movers, 0)
-        slip, together = step - self._own, np.median(np.hypot(*(movers - step).T)) < DEPARTURE.scatter * np.hypot(*step)
-        if not together or np.hypot(*slip) < least or self._own @ step > DEPARTURE.stuck * (step @ step):
+        step = _medians(movers)
+        slip, scatter = step - self._own, median(np.hypot(*(movers - step).T).tolist())
+        behind = np.hypot(*slip) > DEPARTURE.least_slip * DEPARTURE.side_pixels
+        if (
+            not behind
+            or scatter > DEPARTURE.scatter * np.hypot(*step)
+            or self._own @ step > DEPARTURE.stuck * (step @ step)
+        ):
             return None
         box = box.moved(slip * self._pixel)
         self._patch, self._points, self._own = self._cut(frame, box), (self._points - slip).astype(np.float32), step
@@ -60,7 +66,7 @@ class Departure:
         flow, inside, around = found - points, seen[:count], seen[count:]
         if min(inside.sum(), around.sum()) < DEPARTURE.least_points:
             return False
-        scene = np.median(flow[count:][around], 0)
+        scene = _medians(flow[count:][around])
         self._points, self._moved = found[:count][inside], (self._moved + flow[:count] - scene)[inside]
         self._patch, self._own, self._frames = patch, self._own - scene, self._frames + 1
         self._first_step = self._moved / self._frames if self._frames <= 2 else self._first_step[inside]
@@ -72,11 +78,13 @@ class Departure:
 
     def _cut(self, frame: ImageView, box: Box) -> np.ndarray:
         region, (columns, rows) = Box.around(box.centre, self._size * self._pixel), self._size
-        return frame.turned(0).patch(region, (rows, columns), colour=False)[0].astype(np.uint8)
+        return np.floor(frame.turned(0).patch(region, (rows, columns), colour=False)[0])
 
 
 def _flow(before: np.ndarray, after: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    found, status, _ = cv2.calcOpticalFlowPyrLK(
-        before, after, points, points.copy(), winSize=(DEPARTURE.window,) * 2, maxLevel=2, criteria=(3, 8, 0.03)
-    )
-    return found, status[:, 0] > 0
+    return optical_flow(before, after, points, DEPARTURE.window, 2, 8, 0.03, 0.1024)
+
+
+def _medians(points: np.ndarray) -> np.ndarray:
+    """Several times faster than NumPy's, for so few."""
+    return np.array([median(axis) for axis in points.T.tolist()], points.dtype)

@@ -15,24 +15,28 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..kernels.vectors import sum_of_ramps
+
 FITTED = Path(__file__).with_name("evidence.json")
 
 RESPONSE = "peak", "sharpness"
 DEEP_RESPONSE = "deep peak", "deep sharpness"
 SHAPE = "recent shape", "known shape", "distractor shape", "texture"
-COLOUR = "colours", "colour contrast"
+COLOUR = "colours", "colour contrast", "foreground"
 CONTEXT = (
     "appearance",
     "appearance on return",
     "appearance when poor",
-    "history",
     "anchor",
     "distance",
     "doubt",
     "size",
     "in view",
     "slowing",
-    "lead",
+    "standing",
+    "moving",
+    "shaken",
+    "jumped",
 )
 
 
@@ -64,6 +68,11 @@ class Additive:
             for low, high, rise in zip(knots, knots[1:], np.diff(values))
         ]
         self._cues, self._curves, self._lows, self._spans, self._rises = map(np.array, zip(*pieces))
+        self._table = np.column_stack([self._cues, self._lows, self._spans, self._rises]).astype(float)
+
+    def of(self, cues: Sequence[float]) -> float:
+        """The log odds for one row of cues."""
+        return self._bias + sum_of_ramps(cues, self._table)
 
     def __call__(self, cues: np.ndarray) -> np.ndarray:
         """The log odds for (..., cues) values."""
@@ -86,7 +95,7 @@ class Evidence(NamedTuple):
     appearance: Additive
     """From a box's looks alone."""
     context: Additive
-    """From that, motion, distractors and the track's history."""
+    """From that, motion, the rest of the scene and the track's past."""
 
     def parts(self, looks: np.ndarray, context: np.ndarray) -> dict[str, float]:
         """Each cue's log odds, with the appearance split into its own, and a measure's change counted with it."""
@@ -104,13 +113,13 @@ class Parts(Mapping[str, float]):
     """`Evidence.parts`, and `others`, worked out only if they are read."""
 
     evidence: Evidence
-    looks: np.ndarray
-    context: np.ndarray
+    looks: Sequence[float]
+    context: Sequence[float]
     others: dict[str, float]
 
     @functools.cached_property
     def _parts(self) -> dict[str, float]:
-        return self.evidence.parts(self.looks, self.context) | self.others
+        return self.evidence.parts(np.array(self.looks), np.array(self.context)) | self.others
 
     def __getitem__(self, name: str) -> float:
         return self._parts[name]

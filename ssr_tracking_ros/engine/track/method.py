@@ -6,11 +6,10 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-import cv2
-
 from ..filters.interface import Detection, Filter
 from ..frame import ImageView
 from ..geometry import Box, bounded_size
+from ..kernels.peaks import turned
 from ..method import SAME_OBJECT, Candidate
 from ..motion import Motion
 from ..result import MdpState, ResponseMap, Responses, Result, Status
@@ -18,6 +17,7 @@ from ..ssr.synthetic import SyntheticVideo
 from ..ssr.training import learn_policy
 from . import tracklets
 from .appearance import Appearance
+from .clutter import Clutter
 from .departure import Departure
 from .evidence import Parts, chance
 from .outline import Outline
@@ -46,8 +46,10 @@ class SsrMethod:
         self.policy = learn_policy(filter, lambda *seen: appearance.match(*seen).phi, video, settings.update_gain)
         self.motion, known = Motion(box), tracklets.updated([], others, [True] * len(others))
         anchor = Anchor(appearance.snapshot(), 0.0)
-        self._track = Record(appearance, anchor, self.motion, TrackState(settings), known, tiles)
-        self._outline = Outline(frame, box, appearance.colours, settings.reshaping)
+        self._track = Record(
+            appearance, anchor, self.motion, TrackState(settings), known, tiles, Clutter().after(swept, box)
+        )
+        self._outline = Outline(frame, box, appearance.foreground, settings.reshaping)
         self._departure = Departure(frame, box)
         self._scales_due, self._turning, self._growing = LEARNING.scales_every, 0.0, True
 
@@ -91,9 +93,9 @@ class SsrMethod:
         if track.state.doubt > SEARCH.interruption:  # it then reviews every frame
             track.anchor = replace(track.anchor, age=max(track.anchor.age, ANCHOR.lifetime))
         self._last = replace(match.detection, box=since)
-        self._outline = Outline(frame, box, track.appearance.colours, track.state.settings.reshaping)
+        self._outline = Outline(frame, box, track.appearance.foreground, track.state.settings.reshaping)
         track.tracklets = [one for one in track.tracklets if one.box.overlap(since) < SEARCH.same]
-        track.state, track.favourite, track.history = TrackState(track.state.settings), None, max(track.history, 0.0)
+        track.confirm()
         self._departure.is_over = True
         self.motion.resume(since)
         self.motion.confirm()
@@ -119,20 +121,25 @@ class SsrMethod:
         track.frames, track.tiles = track.frames + 1, proposal.tiles
         self._note_distractors(proposal, found, free, odds)
         likeliest = max(free, key=lambda one: one.odds, default=None)
-        track.favourite = (likeliest.match.box, likeliest.lead) if likeliest and odds < 0 else None
+        if proposal.swept:
+            track.clutter = track.clutter.after(proposal.swept, found.box if found else None)
         can_coast = not motion.was_blind and motion.predicted.share_in_view(frame.shape) > GATES.in_view
         track.state = track.state.after(action, odds >= 0, motion.seconds, can_coast)
-        before, evidence = (found.history, found.match.evidence) if found else (track.history, TRACKLETS.no_history)
-        track.history, context = tracklets.blend(before, evidence), None
+        context = None
         if found and action is not MdpState.CONTEXT:
-            self._last = self._learn(frame, found, odds)
+            self._last = self._learn(frame, found, odds, found.continues and was_seen)
             if found.merged:  # its step may be the other's, so both hold their courses until they part
                 motion.coast(Box.around(motion.predicted.centre, self._last.box.size), frame.bounds)
             else:
                 (motion.observe if found.continues and was_seen else motion.resume)(self._last.box)
         else:
             context = self._coast(frame, proposal.nearby, found)
+        track.shaken *= TRACKLETS.misgivings_kept
+        track.jumped *= TRACKLETS.misgivings_kept
+        if found and not found.continues:
+            track.jumped = max(track.jumped, found.surprise)
         if odds >= 0:
+            track.shaken = max(track.shaken, chance(-odds))
             motion.confirm()
         return self._result(proposal.nearby, context, found, likeliest, free)
 
@@ -144,10 +151,10 @@ class SsrMethod:
                 math.sqrt(box.area / motion.box.enclosing(frame.angle).area)
             )
         self._last = appearance.correct(frame, own, motion.relit)
-        self._outline = Outline(frame, own, appearance.colours, track.state.settings.reshaping)
+        self._outline = Outline(frame, own, appearance.foreground, track.state.settings.reshaping)
         track.tracklets = [one for one in track.tracklets if one.box.overlap(own) < SEARCH.same]
-        track.anchor, track.history = Anchor(appearance.snapshot(), track.turn), TRACKLETS.first_history
-        track.state, track.favourite = TrackState(track.state.settings), None
+        track.anchor = Anchor(appearance.snapshot(), track.turn)
+        track.confirm()
         motion.restart(own)
         self._departure.is_over = True
         return replace(self.first(), box=box)
@@ -168,7 +175,7 @@ class SsrMethod:
             known = [one for one in known if one.box.overlap(found.match.box) < SEARCH.same]
         track.tracklets = tracklets.updated(known, [one.match for one in others], beside)
 
-    def _learn(self, frame: ImageView, found: Weighed, odds: float) -> Detection:
+    def _learn(self, frame: ImageView, found: Weighed, odds: float, goes_on: bool) -> Detection:
         """Settle the box of a candidate and learn from it; in the TARGET state, solve for the filter too."""
         track, match, anchor, relit = self._track, found.match, self._track.anchor, self.motion.relit
         if not found.continues and found.review.evidence > match.evidence + ANCHOR.revert:
@@ -187,8 +194,10 @@ class SsrMethod:
             self._turning = appearance.follow_turn(frame.turned(self.motion.roll + track.turn), detection.box)
             track.turn += self._turning
         if not relit:
-            box = self._outline.follow(frame, detection.box, appearance.colours, match.sharpness)
-            detection = replace(detection, box=box)
+            camera = self.motion.camera if goes_on else None
+            box = self._outline.follow(frame, detection.box, appearance.foreground, camera, match.looks)
+            self._growing |= abs(box.width / detection.box.width - 1) > LEARNING.growing
+            detection = detection.at(box)
         self._departure.is_over |= not found.continues
         if not self._departure.is_over and (moved := self._departure.follow(frame, detection.box)):
             detection = appearance.filter.correct(frame, moved)
@@ -199,11 +208,11 @@ class SsrMethod:
         if odds >= GATES.learn:
             appearance.learn(match)
         if relit and odds >= 0:
-            appearance.relearn_colours(match.colours)
-            anchor.appearance.relearn_colours(match.colours)
+            appearance.relearn_colours(match.view)
+            anchor.appearance.relearn_colours(match.view)
         agrees = found.review.evidence > ANCHOR.convinced or (anchor.age > ANCHOR.patience and odds > GATES.sure)
         renews = anchor.age + 1 >= ANCHOR.lifetime and odds >= 0 and agrees
-        track.anchor = Anchor(appearance.snapshot(), track.turn) if renews else replace(anchor, age=anchor.age + 1)
+        track.anchor = Anchor(appearance.snapshot(), track.turn) if renews else anchor.older()
         return detection
 
     def _coast(self, frame: ImageView, nearby: Detection, weak: Weighed | None) -> ResponseMap | None:
@@ -220,7 +229,7 @@ class SsrMethod:
             motion.observe(Box.around(weak.match.box.centre, guess.size))
         else:
             motion.coast(guess, frame.bounds.scaled(3))
-        self._last = replace(nearby, box=motion.box)
+        self._last = nearby.at(motion.box)
         return response
 
     def _result(
@@ -232,7 +241,8 @@ class SsrMethod:
         free: Sequence[Weighed],
     ) -> Result:
         track, state = self._track, self._track.state
-        box = self._outline.reshaped(self._last.box).enclosing(track.view_angle(track.turn))
+        angle = track.view_angle(track.turn)
+        box = self._outline.reported(self._last.box, angle).enclosing(angle)
         best, confidence = likeliest, 0.0
         cues: Mapping[str, float] = {}
         if state.status is not Status.LOST or best is None:
@@ -256,8 +266,5 @@ def _against_rivals(candidate: Weighed, free: Sequence[Weighed]) -> float:
 
 def _upright(detection: Detection) -> ResponseMap:
     """Its response, laid out like the image."""
-    values = detection.response.values
-    if not detection.angle:
-        return detection.response
-    turn = cv2.getRotationMatrix2D(((len(values) - 1) / 2,) * 2, math.degrees(detection.angle), 1)
-    return replace(detection.response, values=cv2.warpAffine(values, turn, values.shape[::-1]))
+    response = detection.response
+    return ResponseMap(turned(response.values, detection.angle), response.region) if detection.angle else response

@@ -1,42 +1,108 @@
-"""What the blob of the target's colours says of its box, where the target deforms and a filter cannot tell."""
+"""Where the target's edges are, when it deforms, turns or comes nearer faster than a filter's template can follow.
+
+A small regression, fitted by `training/fit_evidence.py`, says how far each edge of the filter's box is from the
+target's. It sees no pixels, only which parts of the surroundings belong to the target, so it knows no kinds of object.
+"""
 
 from __future__ import annotations
 
-from statistics import median
+import cmath
+import functools
+import json
+import math
+from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 
+from ..features.foreground import Foreground, glimpse
 from ..frame import ImageView
-from ..geometry import Box, ramp, rotated
-from .colours import ColourModel
+from ..geometry import Box, bounded_size, rotated
+from ..kernels.foreground import PATCH_SIDE, Edges, perceptron
+from ..scene import CameraChange
 from .tuning import OUTLINE
+
+FITTED = Path(__file__).with_name("outline.json")
+
+
+@functools.cache
+def fitted() -> np.ndarray:
+    return np.array(json.loads(FITTED.read_text())["units"], np.float32)
 
 
 class Outline:
-    """The filter keeps the first box's aspect ratio. Only the reported box is stretched, so no error feeds back."""
+    """Offsets are of the left, top, right and bottom edges: outwards, in sides of the box."""
 
-    def __init__(self, frame: ImageView, box: Box, colours: ColourModel, reshaping: float) -> None:
-        self._first, self._reshaping = colours.blob(frame, box)[0], reshaping
-        self.reset()
+    def __init__(self, frame: ImageView, box: Box, foreground: Foreground, reshaping: float) -> None:
+        self._edges = Edges(glimpse(frame, box), foreground.chances)
+        self._reshaping, self._frames = reshaping, 0
+        self._offsets = self._given = self._pending = [0.0] * 4
+        """Smoothed over frames; the recent sum of what the filter was given; and what is left for the report."""
+        self.seen = box, frame.angle
+        """The last box that was measured, and its angle."""
+        self.cues: np.ndarray | None = None
+        """What the regression was told of it."""
 
-    def reset(self) -> None:
-        self._stretch = np.zeros(2)
-        """Logarithms of the blob's width and height in the box, over what they were at first."""
+    def follow(
+        self, frame: ImageView, box: Box, foreground: Foreground, camera: CameraChange | None, looks: Sequence[float]
+    ) -> Box:
+        """The box for the filter to learn. `camera` is the change since the last call, if that was a frame ago."""
+        self._frames += 1
+        shared = *looks, min(math.log(self._frames), OUTLINE.settled), frame.colour
+        room = [min(max(side, -0.5), 0.5) for side in _room(box, frame.bounds)]
+        others = [(room[edge], room[edge - 2], self._given[edge], *shared) for edge in range(4)]
+        warp = _warp(box, frame.angle, camera, *self.seen) if camera and camera.known else None
+        self.cues = self._edges.measure(glimpse(frame, box), foreground.chances, warp, others)
+        self.seen = box, frame.angle
+        low, high = OUTLINE.limits
+        offsets = [min(max(offset, low), high) for offset in perceptron(self.cues, fitted())]
+        self._offsets = [old + OUTLINE.smoothing * (new - old) for old, new in zip(self._offsets, offsets)]
+        # A slight bias would add up in the filter's memory, so the filter is given only what is well beyond one.
+        parts = *_parts(offsets)[:2], *_parts(self._offsets)[2:]
+        given = self._from_parts(*(gain * _beyond(part, least) for part, (least, gain) in zip(parts, OUTLINE.feedback)))
+        self._given = [OUTLINE.given_kept * old + new for old, new in zip(self._given, given)]
+        self._pending = [whole - part for whole, part in zip(self._from_parts(*_parts(self._offsets)), given)]
+        return bounded_size(_with_offsets(box, given, frame.angle), 1.0, frame.shape)
 
-    def follow(self, frame: ImageView, box: Box, colours: ColourModel, sharpness: float) -> Box:
-        """The box drawn towards the blob, which undoes the filter's drift. `sharpness` is the response's log APCE."""
-        if not frame.colour or box.share_in_view(frame.shape) < 0.95:  # grey levels and repeated edges mislead
-            return box
-        edges, contrast = colours.blob(frame, box)
-        left, top, right, bottom = (edges - self._first).tolist()
-        # An occluder moves one edge. Drift moves two opposite ones the same way, and a change of shape opposite ways.
-        # One is enough only where the filter is unsure, since a target that deforms is lopsided too.
-        unsure, axes = ramp(sharpness, OUTLINE.sharp, OUTLINE.sharp - 1), ((left, right), (top, bottom))
-        growth = [unsure * (b - a) + (1 - unsure) * median((-a, b, 0)) for a, b in axes]
-        stretch = np.log1p(growth / (self._first[2:] - self._first[:2]))
-        self._stretch += OUTLINE.stretch_rate * (ramp(contrast, *OUTLINE.stretching) * stretch - self._stretch)
-        x, y = (OUTLINE.pull * ramp(contrast, *OUTLINE.pulling) * median((a, b, unsure * (a + b) / 2)) for a, b in axes)
-        return box.moved(rotated(x * box.width, y * box.height, frame.angle))
+    def reported(self, box: Box, angle: float) -> Box:
+        """The filter's box, with the rest of the offsets."""
+        return _with_offsets(box, self._pending, angle)
 
-    def reshaped(self, box: Box) -> Box:
-        return Box.around(box.centre, np.exp(self._reshaping * self._stretch) * box.size)
+    def _from_parts(self, x: float, y: float, size: float, aspect: float) -> list[float]:
+        wider, higher = (size + self._reshaping * aspect) / 2, (size - self._reshaping * aspect) / 2
+        return [wider - x, higher - y, wider + x, higher + y]
+
+
+def _parts(offsets: Sequence[float]) -> tuple[float, float, float, float]:
+    """A shift along each axis, a growth, and a change of the aspect ratio."""
+    left, top, right, bottom = offsets
+    return (right - left) / 2, (bottom - top) / 2, (left + right + top + bottom) / 2, (left + right - top - bottom) / 2
+
+
+def _beyond(value: float, least: float) -> float:
+    return math.copysign(max(abs(value) - least, 0.0), value)
+
+
+def _with_offsets(box: Box, offsets: Sequence[float], angle: float) -> Box:
+    (left, top, right, bottom), (width, height) = offsets, box.size
+    size = width * max(1 + left + right, OUTLINE.least_side), height * max(1 + top + bottom, OUTLINE.least_side)
+    return Box.around(box.centre, size).moved(rotated((right - left) / 2 * width, (bottom - top) / 2 * height, angle))
+
+
+def _room(box: Box, image: Box) -> tuple[float, ...]:
+    """From each edge to the image's."""
+    x, y, width, height = box
+    return x / width, y / height, (image.width - x) / width - 1, (image.height - y) / height - 1
+
+
+def _warp(box: Box, angle: float, camera: CameraChange, before: Box, angle_before: float) -> list[float]:
+    """From the pixels of a glimpse of `box` to those that showed the same scene in a glimpse of `before`."""
+    half, back = PATCH_SIDE / 2, cmath.rect(1, angle_before)
+    turn = cmath.rect(1 / half, -angle) / camera.scale * back
+    across, down = turn * box.width, turn * box.height * 1j
+    middle = ((complex(*box.centre) - camera.shift) / camera.scale - complex(*before.centre)) * back
+    steps = across, down, middle - (half - 0.5) * (across + down)
+    rows = [step.real * half / before.width for step in steps] + [step.imag * half / before.height for step in steps]
+    rows[2] += half - 0.5
+    rows[5] += half - 0.5
+    return rows

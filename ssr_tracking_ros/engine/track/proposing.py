@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from ..filters.interface import Detection
 from ..frame import ImageView
-from ..geometry import distance
+from ..geometry import Box, distance
 from ..method import SAME_OBJECT, Proposal
 from .appearance import Match
 from .record import Record
@@ -27,6 +27,8 @@ class TrackProposal(Proposal):
     tracklets: list[Tracklet]
     tiles: Tiles
     """Both as they stand after this frame's prediction and search."""
+    swept: Sequence[Match]
+    """The best match in each tile that was visited."""
 
 
 def propose(track: Record, frame: ImageView) -> TrackProposal:
@@ -41,6 +43,7 @@ def propose(track: Record, frame: ImageView) -> TrackProposal:
     winner = weigher.add(matches)
 
     best = winner.odds if winner else -math.inf
+    swept: list[Match] = []
     looks, waiting = divmod(track.frames + 1, 1 if best < 0 else SEARCH.every[best > GATES.sure])
     if track.state.settings.search_tiles and not waiting:
         if track.anchor.is_behind and looks // SEARCH.turn_length % 2:
@@ -49,8 +52,8 @@ def propose(track: Record, frame: ImageView) -> TrackProposal:
             )
         further = _revisit(track, searcher, known, 2 if best < 0 else looks % 2)
         if best < 0 or not further:
-            swept, tiles = _sweep(track, searcher, further, best)
-            further += swept
+            swept, tiles = _sweep(track, searcher, best)
+            further += _best_new(searcher, swept, [motion.predicted, *(match.box for match in further)], best)
         if searcher.appearance is not track.appearance:
             further = [track.appearance.review(match, motion.relit) for match in further]
         winner = weigher.add(further)
@@ -59,7 +62,7 @@ def propose(track: Record, frame: ImageView) -> TrackProposal:
         searcher = Searcher(frame.turned(winner.match.detection.angle), track.appearance, motion.relit)
         resized = (searcher.closely(winner.match.box.scaled(size)) for size in SEARCH.other_sizes)
         weigher.add([match for match in resized if match.evidence > SEARCH.resizing])
-    return TrackProposal(weigher.candidates, near[0].detection, known, tiles)
+    return TrackProposal(weigher.candidates, near[0].detection, known, tiles, swept)
 
 
 def _revisit(track: Record, searcher: Searcher, known: Sequence[Tracklet], count: int) -> list[Match]:
@@ -75,16 +78,20 @@ def _revisit(track: Record, searcher: Searcher, known: Sequence[Tracklet], count
     return [searcher.around(one.box)[0] if one.is_distractor else searcher.closely(one.box) for one in visits]
 
 
-def _sweep(track: Record, searcher: Searcher, found: Sequence[Match], best: float) -> tuple[list[Match], Tiles]:
-    """The best new match in the next few tiles, if it is of use as a candidate or as a distractor."""
+def _sweep(track: Record, searcher: Searcher, best: float) -> tuple[list[Match], Tiles]:
+    """The next few tiles: the more, the less likely the `best` candidate so far."""
     frame, predicted, most = searcher.frame, track.motion.predicted, track.state.settings.search_tiles
     count = most if best < GATES.search else min(most, SEARCH.doubtful_tiles) if best < 0 else 1
     colours = None if searcher.relit else searcher.appearance.colours
     boxes, tiles = track.tiles.for_size(frame, predicted.size).next(frame, colours, predicted, count)
-    seen = [predicted, *(match.box for match in found)]
-    for match in searcher.sweep(boxes, predicted if best >= 0 else None):
+    return searcher.sweep(boxes, predicted if best >= 0 else None), tiles
+
+
+def _best_new(searcher: Searcher, swept: Sequence[Match], seen: Sequence[Box], best: float) -> list[Match]:
+    """The best match that was not `seen` already, if it is of use as a candidate or as a distractor."""
+    for match in swept:
         if all(match.box.overlap(box) < SAME_OBJECT for box in seen):
             if match.evidence <= SEARCH.plausible[best >= 0]:
-                return [match] * (best > GATES.sure), tiles
-            return [searcher.around(match.box)[0] if best > GATES.sure else searcher.closely(match.box)], tiles
-    return [], tiles
+                return [match] * (best > GATES.sure)
+            return [searcher.around(match.box)[0] if best > GATES.sure else searcher.closely(match.box)]
+    return []

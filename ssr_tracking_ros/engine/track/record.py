@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ..geometry import Box, ramp
+from ..geometry import ramp
 from ..motion import Motion
 from .appearance import Appearance
+from .clutter import Clutter
 from .state import TrackState
 from .tiles import Tiles
 from .tracklets import Tracklet
-from .tuning import ANCHOR, LEARNING, TRACKLETS
+from .tuning import ANCHOR, LEARNING
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,9 @@ class Anchor:
     turn: float
     age: int = 0
     """Frames that the adapting appearance has learned since."""
+
+    def older(self) -> Anchor:
+        return Anchor(self.appearance, self.turn, self.age + 1)
 
     @property
     def is_due(self) -> bool:
@@ -44,15 +48,20 @@ class Record:
     state: TrackState
     tracklets: list[Tracklet]
     tiles: Tiles
+    clutter: Clutter
     turn: float = 0.0
     """The target's own, beyond the camera's roll."""
-    history: float = TRACKLETS.first_history
-    """The recent mean of its evidence by appearance."""
-    favourite: tuple[Box, float] | None = None
-    """While in doubt: the last frame's likeliest candidate, and its `Weighed.lead`."""
+    shaken: float = 0.0
+    jumped: float = 0.0
+    """The chance that it was wrong when it was least sure, and its longest jump. Both fade slowly, since to follow a
+    thing well is no proof of having picked the right one."""
     frames: int = 0
     support: float = 0.0
     """Log odds that the segmenter adds to a candidate which continues the track."""
+
+    def confirm(self) -> None:
+        """It is known, from outside, to be on the target."""
+        self.state, self.shaken, self.jumped = TrackState(self.state.settings), 0.0, 0.0
 
     def view_angle(self, turn: float) -> float:
         """A slight turn is left to the filter, since a target that deforms seems to turn a little."""

@@ -6,13 +6,14 @@ import functools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from ..filters.interface import Detection
 from ..filters.localisation import grid_offsets
 from ..frame import ImageView
 from ..geometry import Box, distance
+from ..kernels.peaks import local_maxima
+from ..kernels.vectors import plus_scaled
 from .appearance import Appearance, Match
 from .tuning import LOCAL, SEARCH
 
@@ -29,10 +30,10 @@ class Searcher:
         """The best peaks near `box`, best first. Colour and nearness choose between peaks; they do not move one."""
         detection = self.appearance.filter.detect(self.frame, box.centred_within(self.frame.bounds))
         response = detection.response
-        bias = -_costs(len(response.values))
+        bias = _bonuses(len(response.values))
         if not self.relit:
             shares = self.appearance.colours.share_map(self.frame, response.region, box.size, response.values.shape)
-            bias += LOCAL.colour_bonus * shares
+            bias = plus_scaled(bias, shares, LOCAL.colour_bonus)
         best = self.appearance.filter.locate(detection, bias)
         return [self._match(best), *map(self._match, self._other_peaks(detection, best, most - 1))]
 
@@ -72,11 +73,9 @@ class Searcher:
             return []
         values, found = detection.response.values, [best]
         floor = (LOCAL.least_peak if least is None else least) * max(best.peak, 0.1)
-        peaks = np.flatnonzero((values >= cv2.dilate(values, np.ones((3, 3), np.uint8))) & (values > floor))
-        for peak in peaks[np.argsort(-values.flat[peaks])][: most + 1] if len(peaks) > 1 else ():
-            bias = np.zeros_like(values)
-            bias.flat[peak] = 100
-            other = self.appearance.filter.locate(detection, bias)
+        peaks = local_maxima(values, floor, most + 1)
+        for peak in peaks if len(peaks) > 1 else ():
+            other = self.appearance.filter.locate(detection, peak)
             if all(other.box.overlap(one.box) < SEARCH.same for one in found):
                 found.append(other)
         return found[1 : most + 1]
@@ -98,6 +97,6 @@ def _same_object(first: Box, second: Box) -> bool:
 
 
 @functools.cache
-def _costs(side: int) -> np.ndarray:
+def _bonuses(side: int) -> np.ndarray:
     offsets = grid_offsets(side)
-    return (LOCAL.distance_cost * np.hypot(offsets[:, None], offsets)).astype(np.float32)
+    return (-LOCAL.distance_cost * np.hypot(offsets[:, None], offsets)).astype(np.float32)

@@ -16,7 +16,7 @@ class SsrSettings(FilterSettings):
         1.0, "Seconds for which an unseen target is OCCLUDED before it is LOST; at least context_frames.", 0, 60
     )
     reshaping: float = setting(
-        0.7, "How far the box follows the width and height of the target's colours. 0 keeps its aspect ratio.", 0, 1
+        1.0, "How far the box follows a change in the target's shape. 0 keeps its aspect ratio.", 0, 1
     )
     update_gain: float = setting(
         0.015, "The policy learns to skip updates that raise the peak by less than this share. More is faster.", 0, 1

@@ -6,16 +6,13 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-from scipy.optimize import linear_sum_assignment
-
 from ..geometry import Box, distance
 from ..scene import CameraChange
 from .appearance import Match
 from .tuning import TRACKLETS
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Tracklet:
     box: Box
     history: float
@@ -35,15 +32,19 @@ class Tracklet:
     def spread(self) -> float:
         return TRACKLETS.spread + TRACKLETS.spread_growth * self.stale * (1 + 3 / self.sightings)
 
+    @property
+    def speed(self) -> float:
+        """Against the scene, in mean sides a frame. Two sightings may be of two things."""
+        return abs(self.velocity) / math.sqrt(self.box.area) if self.sightings > 2 else 0.0
+
     def predicted(self, camera: CameraChange) -> Tracklet:
         velocity, stale = self.velocity * camera.scale, self.stale + (1 if camera.known else TRACKLETS.blind_frames)
         box = camera.apply(self.box).moved((velocity.real, velocity.imag))
         return Tracklet(box, self.history, self.resemblance, velocity, stale, self.sightings)
 
-    def affinities(self, boxes: Sequence[Box]) -> list[float]:
+    def affinity(self, box: Box) -> float:
         """From 1 where it is predicted, to 0."""
-        reach = TRACKLETS.reach + self.spread
-        return [math.exp(-0.5 * (distance(box, self.box) / reach) ** 2) for box in boxes]
+        return math.exp(-0.5 * (distance(box, self.box) / (TRACKLETS.reach + self.spread)) ** 2)
 
     def seen(self, match: Match, beside: bool) -> Tracklet:
         miss = (complex(*match.box.centre) - complex(*self.box.centre)) / self.stale
@@ -77,13 +78,20 @@ def blend(history: float, evidence: float) -> float:
 
 
 def link(tracklets: Sequence[Tracklet], matches: Sequence[Match]) -> dict[int, Tracklet]:
-    """The tracklet that each match continues, by the match's index."""
-    if not (tracklets and matches):
-        return {}
-    boxes = [match.box for match in matches]
-    affinities = np.array([one.affinities(boxes) for one in tracklets])
-    pairs = zip(*linear_sum_assignment(affinities, maximize=True))
-    return {column: tracklets[row] for row, column in pairs if affinities[row, column] > TRACKLETS.least_affinity}
+    """The tracklet that each match continues, by the match's index.
+
+    The nearest pairs come first. The best sum would let two chance matches pull a distractor off its own.
+    """
+    pairs = [
+        (one.affinity(match.box), row, index)
+        for row, one in enumerate(tracklets)
+        for index, match in enumerate(matches)
+    ]
+    links: dict[int, int] = {}
+    for affinity, row, index in sorted(pairs, reverse=True):
+        if affinity > TRACKLETS.least_affinity and index not in links and row not in links.values():
+            links[index] = row
+    return {index: tracklets[row] for index, row in links.items()}
 
 
 def updated(tracklets: Sequence[Tracklet], others: Sequence[Match], beside: Sequence[bool]) -> list[Tracklet]:

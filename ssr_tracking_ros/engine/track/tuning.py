@@ -14,7 +14,9 @@ class Gates:
     """A candidate is reported at even odds. The other decisions have other costs."""
 
     follow: float = -0.75
-    """To place the box, where the track should be. Anywhere else it takes even odds."""
+    """To place the box, where the track should be."""
+    jump: float = 1.0
+    """To move the track anywhere else, while the target may yet come out where it went in. Once LOST, even odds do."""
     search: float = -2.5
     """To spare the search of all `search_tiles`."""
     guess: float = -3.0
@@ -34,10 +36,10 @@ class Gates:
 
 @dataclass(frozen=True)
 class Learning:
-    first_drops: tuple[float, ...] = 0.14, 0.08, 0.28, 0.25, 0.0, 0.0, 0.37, 1.5, 0.35, 0.4
+    first_drops: tuple[float, ...] = 0.14, 0.08, 0.05, 0.28, 0.25, 0.0, 0.0, 0.37, 1.5, 0.35, 0.4
     """How far each measure settles below its value on the first frame, which matches itself perfectly."""
-    level_rates: tuple[float, float] = 0.01, 0.05
-    """Of the colours and of the rest. The first is slow, or a target could slide behind something unnoticed."""
+    level_rates: tuple[float, ...] = 0.01, 0.01, 0.03, 0.05
+    """Of each measure of colour, and the rest. Slow ones notice a target that slides behind something."""
     shape_rate: float = 0.1
     own_shapes: int = 24
     distractor_shapes: int = 48
@@ -120,10 +122,11 @@ class Linking:
     least_affinity: float = 0.1
     velocity_rate: float = 0.3
     history_rate: float = 0.3
-    lead_rate: float = 0.15
+    misgivings_kept: float = 0.99
+    fastest: float = 0.15
+    """A tracklet's speed says no more beyond this."""
     no_history: float = -4.0
-    first_history: float = 4.0
-    """Of a new tracklet, and of a new target."""
+    """Of a new tracklet."""
     apart: float = 0.15
     """What overlaps the target less than this is another object."""
     least_evidence: float = -3.5
@@ -150,15 +153,25 @@ class Anchoring:
 
 
 @dataclass(frozen=True)
+class Cluttering:
+    kept: int = 96
+    strongest: int = 3
+    apart: float = 0.8
+    usual: float = -2.3
+    """The log peak that stands for the rest of the scene before any was seen."""
+
+
+@dataclass(frozen=True)
 class Outlining:
-    pull: float = 0.7
-    pulling: tuple[float, float] = 0.35, 0.65
-    """Contrasts at which the blob begins to move the box, and moves it fully."""
-    stretching: tuple[float, float] = 0.25, 0.55
-    """The same for changing the box's shape."""
-    stretch_rate: float = 0.15
-    sharp: float = -2.2
-    """The sharpness above which the filter is sure of a rigid target."""
+    limits: tuple[float, float] = -0.3, 0.6
+    least_side: float = 0.4
+    smoothing: float = 0.5
+    feedback: tuple[tuple[float, float], ...] = (0.03, 0.7), (0.03, 0.7), (0.08, 0.6), (0.1, 0.1)
+    """For a shift along each axis, a growth and a change of shape: the least that the filter is given, and its share of
+    what is beyond that."""
+    given_kept: float = 0.995
+    settled: float = 4.4
+    """The logarithm of the frames after which a track's age says no more."""
 
 
 @dataclass(frozen=True)
@@ -182,8 +195,10 @@ class Departing:
     scatter: float = 0.5
     """So many points must move, and agree to within this share of their step."""
     stuck: float = 0.55
-    """A box that has made less than this share of their step is on the background."""
+    least_slip: float = 0.2
+    """A box that has made less than this share of their step, and is this far behind, is on the background."""
 
 
 GATES, LEARNING, LOCAL, SEARCH = Gates(), Learning(), LocalSearch(), WideSearch()
-TRACKLETS, ANCHOR, OUTLINE, DEPARTURE = Linking(), Anchoring(), Outlining(), Departing()
+TRACKLETS, ANCHOR, CLUTTER = Linking(), Anchoring(), Cluttering()
+OUTLINE, DEPARTURE = Outlining(), Departing()

@@ -1,4 +1,4 @@
-"""From matches to candidates: their looks, weighed with motion, distractors and the track's history."""
+"""From matches to candidates: their looks, weighed with motion, distractors and the track's past."""
 
 from __future__ import annotations
 
@@ -6,10 +6,8 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
-from ..geometry import distance
 from ..method import Candidate
+from ..result import Status
 from .appearance import Match
 from .evidence import appearance_lines
 from .record import Record
@@ -27,10 +25,9 @@ class Weighed(Candidate):
     """Whether it is where the track should be."""
     merged: bool
     """Whether a look-alike should be there too."""
-    history: float
-    lead: float
-    """The recent mean of how far its looks are ahead of all else that was found, while the track is in doubt."""
-    context: np.ndarray
+    surprise: float
+    """The logarithm of its distance from the prediction, in spreads."""
+    context: tuple[float, ...]
     """The values of `evidence.CONTEXT`."""
     distractor: float
     """Log odds that it is a known distractor, which count against it in full."""
@@ -58,7 +55,7 @@ class Weigher:
                 link(self._known, matches),
             )
             self.candidates = [
-                self._weigh(match, matches, away[index], away[index] == min(away), links.get(index))
+                self._weigh(match, away[index], away[index] == min(away), links.get(index))
                 for index, match in enumerate(matches)
             ]
         return max(self.candidates, key=lambda one: one.odds, default=None)
@@ -69,38 +66,28 @@ class Weigher:
             self._reviews[match] = anchor.appearance.review(match, self._track.motion.relit)
         return self._reviews.get(match, match)
 
-    def _weigh(
-        self, match: Match, matches: Sequence[Match], away: float, nearest: bool, linked: Tracklet | None
-    ) -> Weighed:
+    def _weigh(self, match: Match, away: float, nearest: bool, linked: Tracklet | None) -> Weighed:
         track, motion, review = self._track, self._track.motion, self._review(match)
         distractor = linked.odds_for(match, motion.predicted, motion.spread) if linked else 0.0
         merged = bool(linked and linked.merges_with(match) and away < LOCAL.continues)
         continues = nearest and away < LOCAL.continues + min(motion.spread, 1.0) and distractor < GATES.contested
-        history = track.history if continues else linked.history if linked else TRACKLETS.no_history
-        lead = _lead(track, match, matches, self._known) if track.state.doubt else 0.0
-        context = np.array(
-            (
-                *appearance_lines(match.evidence, track.state.doubt > 0 or not continues),
-                history,
-                review.evidence - match.evidence,
-                math.log1p(away / motion.spread),
-                math.log1p(track.state.doubt),
-                abs(math.log(match.box.area / motion.predicted.area)) / 2,
-                match.box.share_in_view(self._shape),
-                motion.slowing if continues else 0.0,
-                lead,
-            )
+        surprise = math.log1p(away / motion.spread)
+        returning = track.state.doubt > 0 or not continues
+        speed = linked.speed if linked else motion.speed if continues and not track.state.unseen else 0.0
+        context = (
+            *appearance_lines(match.evidence, returning),
+            review.evidence - match.evidence,
+            surprise,
+            math.log1p(track.state.doubt),
+            abs(math.log(match.box.area / motion.predicted.area)) / 2,
+            match.box.share_in_view(self._shape),
+            motion.slowing if continues else 0.0,
+            track.clutter.standing(match) if returning and match.evidence > ANCHOR.hopeless else 0.0,
+            min(speed, TRACKLETS.fastest) * returning,
+            track.shaken * continues,
+            track.jumped * continues,
         )
-        odds = float(track.appearance.evidence.context(context)) - distractor + track.support * continues
-        box, margin = match.box.enclosing(match.detection.angle), odds - GATES.follow * continues
-        return Weighed(box, margin, match, review, continues, merged, history, lead, context, distractor, odds)
-
-
-def _lead(track: Record, match: Match, matches: Sequence[Match], known: Sequence[Tracklet]) -> float:
-    """A target that has changed while unseen matches poorly, but frame after frame it matches best."""
-    others = [other.evidence for other in matches if other is not match]
-    others += [one.history for one in known if distance(one.box, match.box) > LOCAL.continues]
-    ahead, before = max(match.evidence - max([TRACKLETS.no_history, *others]), 0.0), 0.0
-    if track.favourite and distance(match.box, track.motion.camera.apply(track.favourite[0])) < LOCAL.continues:
-        before = track.favourite[1]
-    return before + TRACKLETS.lead_rate * (ahead - before)
+        odds = track.appearance.evidence.context.of(context) - distractor + track.support * continues
+        gate = GATES.follow if continues else 0.0 if track.state.status is Status.LOST else GATES.jump
+        box, margin = match.box.enclosing(match.detection.angle), odds - gate
+        return Weighed(box, margin, match, review, continues, merged, surprise, context, distractor, odds)

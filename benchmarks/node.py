@@ -136,15 +136,15 @@ def latency(
 
 
 @app.command()
-def overload(seconds: Seconds = 10, tracker: Preset = DEFAULT_PRESET, rate: float = 300, targets: int = 16) -> None:
+def overload(seconds: Seconds = 10, tracker: Preset = DEFAULT_PRESET, rate: float = 300) -> None:
     """Far more frames than the node can track, without and with a viewer of every picture: its rate and latency."""
-    scene, numbers = Orbits(320, 240), itertools.count()
+    scene, numbers, targets = Orbits(320, 240), itertools.count(), 4
     with Rig(next(_namespaces)) as rig:
-        rig.run_node(tracker=tracker, max_targets=targets).wait_until_ready()
+        rig.run_node(tracker=tracker).wait_until_ready()
         camera = rig.camera()
         rig.warm_up(camera, scene.message(0))
         for target in range(targets):
-            rig.init(scene.box(0, target % 4))
+            rig.init(scene.box(0, target))
         rig.step(camera, scene.message(0), targets=targets)
 
         def play(seconds: float) -> list[int]:

@@ -134,10 +134,12 @@ class Diagnostics:
                 transport = "raw" if channel.type is Image else "compressed"
                 return f"{lead}: only {channel.topic} is published, {transport}; set image_transport to {transport}"
         kinds = {type_name(Image), type_name(CompressedImage)}
+        ours = f"{self._node.get_fully_qualified_name()}/"
         others = [
             name
             for name, types in self._node.get_topic_names_and_types()
-            if kinds.intersection(types) and "/debug/" not in name and self._node.count_publishers(name)
+            if kinds.intersection(types) and not name.startswith(ours) and "/debug/" not in name
+            if self._node.count_publishers(name)
         ]
         if others:
             return f"{lead}: nothing publishes it; remap image to one of {', '.join(others[:8])}"

@@ -70,6 +70,7 @@ def test_no_frames_is_logged_and_diagnosed_with_the_topics_that_exist(rig, capfd
     status = rig.diagnosed("remap image to")
     assert status.level == DiagnosticStatus.ERROR
     assert f"{rig.namespace}/usb_cam/image_raw" in status.message
+    assert f"{rig.namespace}/ssr_tracker/mask" not in status.message
     assert f"no images on {rig.namespace}/image" in capfd.readouterr().err
 
 

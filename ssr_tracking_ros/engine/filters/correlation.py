@@ -50,7 +50,8 @@ class Design:
     memory: Callable[[Layout], Memory] = SampleMixture
     model: type[Model] = Model
     foreground: float = 0.0
-    """The energy of one more channel, the chance that a cell is the target's; 0 for none. See `guide`."""
+    """The energy of one more channel, the chance that a cell is the target's; 0 for none. See `guide`.
+    The other features must all have `tables`."""
     gauss_newton_steps: int = 3
     """Of the factorised convolution, on the first frame."""
     first_iterations: int = 5

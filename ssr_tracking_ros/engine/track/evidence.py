@@ -130,6 +130,9 @@ class Parts(Mapping[str, float]):
     def __len__(self) -> int:
         return len(self._parts)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (self._parts,)  # without the model
+
     def __repr__(self) -> str:
         return repr(self._parts)
 

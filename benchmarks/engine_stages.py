@@ -17,6 +17,7 @@ import cv2
 import numpy as np
 
 from ssr_tracking_ros import create_tracker
+from ssr_tracking_ros.engine.features.foreground import Foreground
 from ssr_tracking_ros.engine.filters.correlation import CorrelationFilter
 from ssr_tracking_ros.engine.filters.mixture import SampleMixture
 from ssr_tracking_ros.engine.filters.model import Model
@@ -25,6 +26,7 @@ from ssr_tracking_ros.engine.kernels.arrays import matrix_product
 from ssr_tracking_ros.engine.scene import TUNING, Scene
 from ssr_tracking_ros.engine.track import appearance
 from ssr_tracking_ros.engine.track.colours import ColourModel
+from ssr_tracking_ros.engine.track.outline import Outline
 from ssr_tracking_ros.engine.track.shapes import Gallery
 
 FRAMES = 100
@@ -63,6 +65,10 @@ def mixture(memory: Any, passes: float, operations: float) -> Work:
     return held * operations, held * memory.samples.itemsize
 
 
+def glimpse() -> float:
+    return resampling(40**2, 3) + 32 * 40**2
+
+
 def transform() -> float:
     return 2.05 * TUNING.thumbnail_pixels**1.5
 
@@ -84,9 +90,14 @@ STAGES: dict[str, list[tuple[Any, str, Callable[..., Work]]]] = {
     "Colours": [
         (appearance, "histograms", lambda result, *_: (resampling(40**2, 3), result.nbytes)),
         (ColourModel, "share_map", lambda result, *_: (resampling(result.size, 3), 0)),
-        (ColourModel, "blob", lambda *_: (resampling(40**2, 3), 0)),
         (ColourModel, "measure", lambda _, __, seen: (3 * seen.size, seen.nbytes)),
         (ColourModel, "learn", lambda _, __, seen: (4 * seen.size, 2 * seen.nbytes)),
+    ],
+    "Foreground and outline": [
+        (appearance, "glimpse", lambda *_: (glimpse(), 0)),
+        (Foreground, "contrast", lambda *_: (3 * 40**2, 0)),
+        (Foreground, "learn", lambda _, model, *__: (8 * model.chances.size + 3 * 40**2, 4 * model.chances.nbytes)),
+        (Outline, "follow", lambda *_: (glimpse() + 50 * 40**2 + 100 * 22**2, 0)),
     ],
 }
 

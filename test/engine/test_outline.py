@@ -113,6 +113,16 @@ def test_the_filter_is_left_alone_while_its_box_fits():
     assert box.overlap(BOX) > 0.9
 
 
+@pytest.mark.parametrize("offset", [-9.0, 9.0])
+def test_no_answer_makes_the_box_vanish_or_outgrow_the_image(monkeypatch, offset):
+    monkeypatch.setattr("ssr_tracking_ros.engine.track.outline.perceptron", lambda *_: [offset, offset / 40] * 2)
+    frame = disc(BOX)
+    outline, box = Outline(frame, BOX, foreground_of(frame), 1.0), BOX
+    for _ in range(60):
+        box = outline.follow(frame, box, foreground_of(frame), STILL, LOOKS)
+    assert outline.reported(box, 0.0).size == box.size == ((4, 4) if offset < 0 else (200, 160))
+
+
 def test_wrong_shapes_are_refused():
     colour, grey = glimpse(disc(BOX), BOX), foreground_of(seen(GROUND))
     for call in (lambda: grey.contrast(colour), lambda: grey.learn(colour), lambda: Edges(colour, grey.chances)):

@@ -16,11 +16,11 @@ from ..filters.scale import ROTATION, ScaleFilter
 from ..frame import ImageView
 from ..geometry import Box
 from ..kernels.foreground import Glimpse
-from ..kernels.vectors import blended
+from ..kernels.vectors import along, blended
 from ..ssr.policy import Phi
 from .colours import ColourModel, histograms
 from .evidence import COLOUR, SHAPE, fitted
-from .shapes import Gallery, correlation, shape_of
+from .shapes import Gallery, shape_of
 from .tuning import ANCHOR, LEARNING
 
 _COLOURS, _PEAK = slice(len(COLOUR)), len(COLOUR + SHAPE)
@@ -145,7 +145,7 @@ class Appearance:
 
     def _measure(self, detection: Detection, view: View) -> list[float]:
         shapes = (
-            correlation(self._recent, view.shape),
+            along(self._recent, view.shape),
             self._own.likeness(view.shape),
             max(self._distractors.likeness(view.shape), LEARNING.unrelated),
             math.log(view.texture + 1),

@@ -134,12 +134,8 @@ class SsrMethod:
                 (motion.observe if found.continues and was_seen else motion.resume)(self._last.box)
         else:
             context = self._coast(frame, proposal.nearby, found)
-        track.shaken *= TRACKLETS.misgivings_kept
-        track.jumped *= TRACKLETS.misgivings_kept
-        if found and not found.continues:
-            track.jumped = max(track.jumped, found.surprise)
+        track.misgive(odds, found.surprise if found and not found.continues else 0.0)
         if odds >= 0:
-            track.shaken = max(track.shaken, chance(-odds))
             motion.confirm()
         return self._result(proposal.nearby, context, found, likeliest, free)
 

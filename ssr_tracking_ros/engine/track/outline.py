@@ -17,7 +17,7 @@ import numpy as np
 
 from ..features.foreground import Foreground, glimpse
 from ..frame import ImageView
-from ..geometry import Box, bounded_size, rotated
+from ..geometry import MIN_BOX_SIDE, Box, rotated
 from ..kernels.foreground import PATCH_SIDE, Edges, perceptron
 from ..scene import CameraChange
 from .tuning import OUTLINE
@@ -35,7 +35,7 @@ class Outline:
 
     def __init__(self, frame: ImageView, box: Box, foreground: Foreground, reshaping: float) -> None:
         self._edges = Edges(glimpse(frame, box), foreground.chances)
-        self._reshaping, self._frames = reshaping, 0
+        self._reshaping, self._frames, self._image = reshaping, 0, frame.bounds
         self._offsets = self._given = self._pending = [0.0] * 4
         """Smoothed over frames; the recent sum of what the filter was given; and what is left for the report."""
         self.seen = box, frame.angle
@@ -62,11 +62,17 @@ class Outline:
         given = self._from_parts(*(gain * _beyond(part, least) for part, (least, gain) in zip(parts, OUTLINE.feedback)))
         self._given = [OUTLINE.given_kept * old + new for old, new in zip(self._given, given)]
         self._pending = [whole - part for whole, part in zip(self._from_parts(*_parts(self._offsets)), given)]
-        return bounded_size(_with_offsets(box, given, frame.angle), 1.0, frame.shape)
+        return self._with_offsets(box, given, frame.angle)
 
     def reported(self, box: Box, angle: float) -> Box:
         """The filter's box, with the rest of the offsets."""
-        return _with_offsets(box, self._pending, angle)
+        return self._with_offsets(box, self._pending, angle)
+
+    def _with_offsets(self, box: Box, offsets: Sequence[float], angle: float) -> Box:
+        (left, top, right, bottom), (width, height) = offsets, box.size
+        size = _grown(width, left + right, self._image.width), _grown(height, top + bottom, self._image.height)
+        shift = rotated((right - left) / 2 * width, (bottom - top) / 2 * height, angle)
+        return Box.around(box.centre, size).moved(shift)
 
     def _from_parts(self, x: float, y: float, size: float, aspect: float) -> list[float]:
         wider, higher = (size + self._reshaping * aspect) / 2, (size - self._reshaping * aspect) / 2
@@ -83,10 +89,9 @@ def _beyond(value: float, least: float) -> float:
     return math.copysign(max(abs(value) - least, 0.0), value)
 
 
-def _with_offsets(box: Box, offsets: Sequence[float], angle: float) -> Box:
-    (left, top, right, bottom), (width, height) = offsets, box.size
-    size = width * max(1 + left + right, OUTLINE.least_side), height * max(1 + top + bottom, OUTLINE.least_side)
-    return Box.around(box.centre, size).moved(rotated((right - left) / 2 * width, (bottom - top) / 2 * height, angle))
+def _grown(side: float, growth: float, most: float) -> float:
+    """No further towards vanishing, or outgrowing the image."""
+    return min(max(side * (1 + growth), min(side, MIN_BOX_SIDE)), max(side, most))
 
 
 def _room(box: Box, image: Box) -> tuple[float, ...]:

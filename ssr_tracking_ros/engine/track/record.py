@@ -8,10 +8,11 @@ from ..geometry import ramp
 from ..motion import Motion
 from .appearance import Appearance
 from .clutter import Clutter
+from .evidence import chance
 from .state import TrackState
 from .tiles import Tiles
 from .tracklets import Tracklet
-from .tuning import ANCHOR, LEARNING
+from .tuning import ANCHOR, LEARNING, TRACKLETS
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,11 @@ class Record:
     frames: int = 0
     support: float = 0.0
     """Log odds that the segmenter adds to a candidate which continues the track."""
+
+    def misgive(self, odds: float, jump: float) -> None:
+        """After a frame with these log odds, in which it moved to a candidate of that `Weighed.surprise`."""
+        self.shaken = max(self.shaken * TRACKLETS.misgivings_kept, chance(-odds) if odds >= 0 else 0.0)
+        self.jumped = max(self.jumped * TRACKLETS.misgivings_kept, jump)
 
     def confirm(self) -> None:
         """It is known, from outside, to be on the target."""

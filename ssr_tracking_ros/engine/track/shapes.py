@@ -9,7 +9,7 @@ import numpy as np
 from ..frame import ImageView
 from ..geometry import Box
 from ..kernels.gradients import hog
-from ..kernels.vectors import along, best_row, blended, deviation, standardised
+from ..kernels.vectors import best_row, blended, deviation, standardised
 
 _SIDE, _CELL, _ORIENTED = 32, 4, 27
 _FAMILIAR = 0.75
@@ -20,10 +20,6 @@ def shape_of(frame: ImageView, box: Box) -> tuple[np.ndarray, float]:
     """A unit vector, so that the product of two is their correlation; and the spread of the box's grey levels."""
     patch = frame.patch(box.scaled(1.1), (_SIDE, _SIDE))
     return standardised(hog(patch, _CELL)[:_ORIENTED]), deviation(patch[len(patch) // 2])
-
-
-def correlation(mean_shape: np.ndarray, shape: np.ndarray) -> float:
-    return along(mean_shape, shape)
 
 
 class Gallery:

@@ -164,7 +164,7 @@ class Cluttering:
 @dataclass(frozen=True)
 class Outlining:
     limits: tuple[float, float] = -0.3, 0.6
-    least_side: float = 0.4
+    """Of an edge's offset."""
     smoothing: float = 0.5
     feedback: tuple[tuple[float, float], ...] = (0.03, 0.7), (0.03, 0.7), (0.08, 0.6), (0.1, 0.1)
     """For a shift along each axis, a growth and a change of shape: the least that the filter is given, and its share of

@@ -20,7 +20,7 @@ class Choice(NamedTuple):
     shown: bool
     remembered: bool
     tried: bool
-    """Whether it is in the segmenter's memory for good, or else for the next run only."""
+    """Whether it enters the segmenter's memory for good, or for the next run only."""
     weight: float
     """Of the mask's box in the reported box, against the filter's."""
     support: float
@@ -48,7 +48,8 @@ def choose(run: Run, verdict: Verdict, size: Point, last_weight: float, at_edge:
     own = Box.around(subject.box.centre, size)
     moved = _towards(own, box, 0.0 if at_edge and box.area < own.area else weight)
     astray = own.overlap(moved) < gates.astray and (verdict.filter < 0 or weight > gates.outweighs)
-    low, high = gates.resizing[0], 1.0 if is_cut else gates.resizing[1]
+    may_spill = is_cut or (verdict.shown > 1 and surplus < gates.remember)
+    low, high = gates.resizing[0], 1.0 if may_spill else gates.resizing[1]
     moved = Box.around(moved.centre, own.scaled(min(max(moved.width / own.width, low), high)).size)
     has_turned = Box.around(box.centre, own.scaled(math.sqrt(box.area / own.area)).size).overlap(box) < gates.turned
     if has_turned and subject.odds < gates.unseen and verdict.shown > gates.in_full and not (is_cut or at_edge):

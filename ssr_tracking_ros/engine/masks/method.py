@@ -139,7 +139,7 @@ class SegmentMethod:
         self._accepted = segment if choice.remembered else None
         self._tentative = segment if choice.tried else None
         self._track.support, self._weight, self._bends = choice.support, choice.weight, False
-        self._sighting, self._better = choice.sighting, verdict.better
+        self._sighting, self._better = choice.sighting - MASK_GATES.ageing * run.age, verdict.better
         if choice.shown:
             self._show(run, segment)
 

@@ -106,7 +106,7 @@ class MaskGates:
     outweighs: float = 0.6
     """Otherwise it is moved only when that leaves less overlap with its own box, and the mask has more weight."""
     resizing: tuple[float, float] = 0.88, 1.3
-    """The most that one mask scales the filter's box."""
+    """The most that one mask scales the filter's box. A doubtful one that has itself grown does not enlarge it."""
     support: tuple[float, float] = -2.0, 3.0
     """The most that a mask takes from, and adds to, the filter's odds."""
     ageing: float = 0.7

@@ -36,8 +36,8 @@ class Outline:
     def __init__(self, frame: ImageView, box: Box, foreground: Foreground, reshaping: float) -> None:
         self._edges = Edges(glimpse(frame, box), foreground.chances)
         self._reshaping, self._frames, self._image = reshaping, 0, frame.bounds
-        self._offsets = self._given = self._pending = [0.0] * 4
-        """Smoothed over frames; the recent sum of what the filter was given; and what is left for the report."""
+        self._parts = self._given = self._pending = [0.0] * 4
+        """The smoothed `_parts`; the recent sum of the offsets given to the filter; and those left for the report."""
         self.seen = box, frame.angle
         """The last box that was measured, and its angle."""
         self.cues: np.ndarray | None = None
@@ -56,12 +56,14 @@ class Outline:
         self.seen = box, frame.angle
         low, high = OUTLINE.limits
         offsets = [min(max(offset, low), high) for offset in perceptron(self.cues, fitted())]
-        self._offsets = [old + OUTLINE.smoothing * (new - old) for old, new in zip(self._offsets, offsets)]
+        parts = _parts(offsets)
+        self._parts = [old + rate * (new - old) for old, new, rate in zip(self._parts, parts, OUTLINE.smoothing)]
         # A slight bias would add up in the filter's memory, so the filter is given only what is well beyond one.
-        parts = *_parts(offsets)[:2], *_parts(self._offsets)[2:]
-        given = self._from_parts(*(gain * _beyond(part, least) for part, (least, gain) in zip(parts, OUTLINE.feedback)))
+        steady = zip((*parts[:2], *self._parts[2:]), OUTLINE.feedback)
+        given = self._from_parts(*(gain * _beyond(part, least) for part, (least, gain) in steady))
         self._given = [OUTLINE.given_kept * old + new for old, new in zip(self._given, given)]
-        self._pending = [whole - part for whole, part in zip(self._from_parts(*_parts(self._offsets)), given)]
+        shown = self._from_parts(*map(_beyond, self._parts, OUTLINE.jitter))
+        self._pending = [whole - part for whole, part in zip(shown, given)]
         return self._with_offsets(box, given, frame.angle)
 
     def reported(self, box: Box, angle: float) -> Box:

@@ -165,10 +165,11 @@ class Cluttering:
 class Outlining:
     limits: tuple[float, float] = -0.3, 0.6
     """Of an edge's offset."""
-    smoothing: float = 0.5
+    smoothing: tuple[float, ...] = 0.5, 0.5, 0.3, 0.3
+    jitter: tuple[float, ...] = 0.0, 0.0, 0.03, 0.03
+    """For a shift along each axis, a growth and a change of shape: its rate, and how much of it is not reported."""
     feedback: tuple[tuple[float, float], ...] = (0.03, 0.7), (0.03, 0.7), (0.08, 0.6), (0.1, 0.1)
-    """For a shift along each axis, a growth and a change of shape: the least that the filter is given, and its share of
-    what is beyond that."""
+    """For the same: the least that the filter is given, and its share of what is beyond that."""
     given_kept: float = 0.995
     settled: float = 4.4
     """The logarithm of the frames after which a track's age says no more."""

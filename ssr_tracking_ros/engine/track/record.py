@@ -31,11 +31,6 @@ class Anchor:
         return Anchor(self.appearance, self.turn, self.age + 1)
 
     @property
-    def is_due(self) -> bool:
-        """Whether it reviews the candidates of the next frame."""
-        return self.is_behind or (self.age + 1) % ANCHOR.review == 0
-
-    @property
     def is_behind(self) -> bool:
         """Whether the adapting appearance has learned things that the snapshot did not accept."""
         return self.age >= ANCHOR.lifetime
@@ -59,6 +54,12 @@ class Record:
     frames: int = 0
     support: float = 0.0
     """Log odds that the segmenter adds to a candidate which continues the track."""
+
+    @property
+    def is_reviewed(self) -> bool:
+        """Whether the anchor reviews the next frame's candidates. A track in doubt must not slip by between reviews."""
+        is_due = self.anchor.is_behind or (self.anchor.age + 1) % ANCHOR.review == 0
+        return is_due or self.state.doubt > 0 or self.shaken > ANCHOR.shaken
 
     def misgive(self, odds: float, jump: float) -> None:
         """After a frame with these log odds, in which it moved to a candidate of that `Weighed.surprise`."""

@@ -142,6 +142,8 @@ class Anchoring:
     review: int = 5
     lifetime: int = 25
     """Frames between its reviews, and before it may be renewed: a slow change must have time to add up."""
+    shaken: float = 0.15
+    """It reviews every frame of a track that is more `Record.shaken` than this."""
     convinced: float = 4.0
     """The anchor is renewed when it has this much evidence for the track..."""
     patience: int = 100

@@ -62,7 +62,7 @@ class Weigher:
 
     def _review(self, match: Match) -> Match:
         anchor = self._track.anchor
-        if anchor.is_due and match.evidence > ANCHOR.hopeless and match not in self._reviews:
+        if self._track.is_reviewed and match.evidence > ANCHOR.hopeless and match not in self._reviews:
             self._reviews[match] = anchor.appearance.review(match, self._track.motion.relit)
         return self._reviews.get(match, match)
 

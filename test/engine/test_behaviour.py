@@ -86,13 +86,13 @@ def test_a_still_monochrome_video_does_not_creep(tracker):
 @pytest.mark.parametrize("hidden", ["removed", "covered"])
 def test_without_the_target_it_is_lost_and_learns_nothing(tracker, hidden):
     tracker.initialize(scene(), START)
-    last = follow(tracker, [image for image, _ in WALK])[-1]
+    follow(tracker, [image for image, _ in WALK])
     noise = np.random.default_rng(0).integers(2, 10, (10, *SHAPE, 3), np.uint8)
     results = follow(tracker, [view()] * 32 if hidden == "removed" else noise)
     assert results[-1].status is Status.LOST
     assert not any(result.status is Status.TRACKING or result.mdp_state is MdpState.TARGET for result in results)
     assert results[-1].box.size == pytest.approx(results[5].box.size)
-    assert results[-1].box.size == pytest.approx(last.box.size, rel=0.05)  # a mask has a say in the last
+    assert results[-1].box.size == pytest.approx(START.size, rel=0.05)
 
 
 def test_a_target_that_leaves_the_image_is_lost(tracker):

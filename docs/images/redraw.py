@@ -31,10 +31,32 @@ def three_states() -> np.ndarray:
             (n for n, result in enumerate(results) if result.mdp_state == state), key=lambda n: abs(n - wanted)
         )
         panels.append(panel(scene, number, results[number]))
+    return side_by_side(panels)
+
+
+def side_by_side(panels: list[np.ndarray]) -> np.ndarray:
     gap = np.full((len(panels[0]), 6, 3), 255, np.uint8)
     return np.hstack([panels[0], gap, panels[1], gap, panels[2]])
 
 
+def click() -> np.ndarray:
+    """`ssr-segment` from one click on the cart: its outline then, behind a tree, and once it is out again."""
+    scene, tracker = Scene(), create_tracker("ssr-segment")
+    x, y = np.rint(scene.box(0).centre).astype(int) + (62, 34)
+    results = [tracker.initialize_at(scene.image(0), (x, y))]
+    results += [tracker.update(scene.image(number)) for number in range(1, 131)]
+    panels = []
+    for number in (0, 80, 130):
+        view = draw_tracks(scene.image(number), {"1": results[number]})
+        if not number:
+            pointer = np.add([(0, 0), (0, 17), (4, 13), (7, 20), (10, 19), (7, 12), (12, 12)], (x, y))
+            cv2.polylines(cv2.fillPoly(view, [pointer], (255,) * 3), [pointer], True, (0,) * 3, 1, cv2.LINE_AA)
+        left = max(int(scene.box(number).x) - 105, 0)
+        panels.append(view[150:330, left : left + 270])
+    return side_by_side(panels)
+
+
 if __name__ == "__main__":
     cv2.imwrite(str(HERE / "demo.jpg"), three_states(), [cv2.IMWRITE_JPEG_QUALITY, 92])
+    cv2.imwrite(str(HERE / "click.jpg"), click(), [cv2.IMWRITE_JPEG_QUALITY, 92])
     main(["track", "scene", "--output", str(HERE / "run.png"), "--force"])

@@ -42,7 +42,7 @@ def side_by_side(panels: list[np.ndarray]) -> np.ndarray:
 def click() -> np.ndarray:
     """`ssr-segment` from one click on the cart: its outline then, behind a tree, and once it is out again."""
     scene, tracker = Scene(), create_tracker("ssr-segment")
-    x, y = np.rint(scene.box(0).centre).astype(int) + (62, 34)
+    x, y = np.add(np.rint(scene.box(0).centre).astype(int), (62, 34))
     results = [tracker.initialize_at(scene.image(0), (x, y))]
     results += [tracker.update(scene.image(number)) for number in range(1, 131)]
     panels = []

@@ -32,15 +32,19 @@ from ssr_tracking_ros.engine.track.evidence import Additive
 
 FRAMES = 130
 """Of each clip. Masks are slow, and more clips teach more than longer ones."""
-PENALTY = 20.0
+PENALTY = 6.0
 """Times that of the evidence model, which has far more rows."""
 FALLING = {
-    "mask": ("hidden", "shrinking", "deforming", "doubt"),
-    "filter": ("hidden", "shrinking", "deforming", "doubt", "outside"),
+    "mask": ("hidden", "shrinking", "deforming", "elsewhere", "doubt"),
+    "filter": ("hidden", "shrinking", "deforming", "elsewhere", "doubt", "outside"),
     "better": ("hidden", "shrinking", "deforming", "agreement", "filter", "filter record"),
 }
 """These curves only fall, and the rest only rise."""
-UNUSED = {"mask": ("first fit",), "filter": ("first fit",), "better": ("likeness", "recent likeness", "colours")}
+UNUSED = {
+    "mask": ("first fit",),
+    "filter": ("first fit",),
+    "better": ("likeness", "recent likeness", "colours", "elsewhere"),
+}
 PARTS = 0.1
 """The share of clips in which only a part of the target is boxed, since a box need not be an object."""
 

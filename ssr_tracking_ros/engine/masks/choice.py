@@ -38,7 +38,8 @@ def choose(run: Run, verdict: Verdict, size: Point, last_weight: float, at_edge:
     that `is_cut` by its crop may have spread from the target to what carries it, as from a face to the body."""
     gates, subject, box = MASK_GATES, run.subject, verdict.box
     crowding = max((box.overlap(other) for other in run.taken), default=0.0)
-    shown = crowding <= SAME_OBJECT and (verdict.mask > gates.show or box.overlap(subject.box) > SAME_OBJECT)
+    is_vouched = not subject.doubt and box.overlap(subject.box) > SAME_OBJECT
+    shown = crowding <= SAME_OBJECT and (verdict.mask > gates.show or is_vouched)
     surplus = verdict.mask - gates.per_doubt * math.log1p(subject.doubt) - gates.returning * verdict.is_return
     is_whole = box.area > gates.whole * subject.box.area or verdict.better > 0
     remembered = surplus > gates.remember and crowding < gates.neighbour and is_whole and not is_cut
@@ -56,7 +57,8 @@ def choose(run: Run, verdict: Verdict, size: Point, last_weight: float, at_edge:
         stretch = (box.width / box.height * own.height / own.width) ** (gates.reshape * weight**2 / 2)
         moved = Box.around(moved.centre, (moved.width * stretch, moved.height / stretch))
     leads = shown and surplus > gates.lead and (astray or subject.odds < gates.unseen or not subject.is_track)
-    support = max(surplus - 1, 0.0) if leads else verdict.filter - subject.odds
+    # A verdict that is only less against the target than the filter was is no reason to back the next candidate.
+    support = max(surplus - 1, 0.0) if leads else min(verdict.filter - subject.odds, max(verdict.filter, 0.0))
     is_clue = subject.odds < gates.unseen and verdict.mask > gates.show if subject.is_track else verdict.mask > 0
     guides = shown and is_clue and not leads
     support = float(np.clip(support, *gates.support))

@@ -34,6 +34,7 @@ CUES = (
     "filter record",
     "doubt",
     "size",
+    "elsewhere",
 )
 QUESTIONS = "mask", "filter", "better"
 
@@ -109,6 +110,7 @@ class MaskRecord:
                 self._filter_odds,
                 math.log1p(subject.doubt),
                 math.log(subject.box.area) / 2,
+                not subject.is_track,
             )
         )
         is_mask, is_subject, better = (float(model(cues)) for model in sums())

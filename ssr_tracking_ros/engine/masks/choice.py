@@ -40,6 +40,9 @@ def choose(run: Run, verdict: Verdict, size: Point, last_weight: float, at_edge:
     crowding = max((box.overlap(other) for other in run.taken), default=0.0)
     is_vouched = not subject.doubt and box.overlap(subject.box) > SAME_OBJECT
     shown = crowding <= SAME_OBJECT and (verdict.mask > gates.show or is_vouched)
+    if verdict.shown < gates.sliver:
+        support = float(np.clip(verdict.filter - subject.odds, gates.support[0], 0.0))
+        return Choice(shown, False, False, 0.0, support, 0.0, None, None)
     surplus = verdict.mask - gates.per_doubt * math.log1p(subject.doubt) - gates.returning * verdict.is_return
     is_whole = box.area > gates.whole * subject.box.area or verdict.better > 0
     remembered = surplus > gates.remember and crowding < gates.neighbour and is_whole and not is_cut

@@ -116,6 +116,9 @@ class MaskGates:
     in_full: float = 0.75
     """A filter that sees nothing goes this far towards a mask's shape, if the two shapes overlap less than the second,
     and the mask has kept the third share of its area."""
+    sliver: float = 0.4
+    """A mask with less than this share of its recent area says nothing of the target's place: it moves with the edge
+    of whatever hides the rest."""
     edge: float = 1.15
     """A mask is at the image's edge if its box would cross that at so many times its size."""
     neighbour: float = 0.25

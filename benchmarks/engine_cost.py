@@ -1,6 +1,7 @@
 """What the trackers cost, on one core.
 
-python benchmarks/engine_cost.py presets FOLDER   time and memory of each preset, on a folder of labelled sequences
+python benchmarks/engine_cost.py presets FOLDER   time and memory of each preset, on a folder of labelled sequences;
+                                                  against CSRT, if OpenCV has it. Names after it choose presets
 python benchmarks/engine_cost.py stages FOLDER    where the default's time goes, and each stage's floor
 python benchmarks/engine_cost.py size             the default's time per frame, by image and target size
 python benchmarks/engine_cost.py memory           its memory over 10,000 frames and 500 initialisations
@@ -25,6 +26,7 @@ from ssr_tracking_ros.engine.presets import PRESET_NAMES
 from ssr_tracking_ros.media.scene import Scene
 
 FRAMES = 60
+CSRT = "opencv:csrt"
 
 
 def megabytes() -> float:
@@ -33,11 +35,13 @@ def megabytes() -> float:
 
 def preset_cost(preset: str, folder: Path) -> tuple[float, float, float]:
     """Mean CPU milliseconds for a frame, median for an initialisation, and resident megabytes."""
-    tracker, frames, starts = create_tracker(preset), [], []
+    tracker, frames, starts = cv2.TrackerCSRT_create() if preset == CSRT else create_tracker(preset), [], []
+    start = tracker.init if preset == CSRT else tracker.initialize
     for sequence in sorted(folder.iterdir()):
         video = cv2.VideoCapture(str(sequence / "video.mp4"))
+        box = np.loadtxt(sequence / "groundtruth.txt", delimiter=",")[0].round().astype(int).tolist()
         image, begun = video.read()[1], time.thread_time()
-        tracker.initialize(image, np.loadtxt(sequence / "groundtruth.txt", delimiter=",")[0])
+        start(image, box)
         starts.append(time.thread_time() - begun)
         for _ in range(FRAMES):
             image, begun = video.read()[1], time.thread_time()
@@ -46,11 +50,14 @@ def preset_cost(preset: str, folder: Path) -> tuple[float, float, float]:
     return 1e3 * float(np.mean(frames)), 1e3 * float(np.median(starts)), megabytes()
 
 
-def presets(folder: Path) -> None:
-    for preset in PRESET_NAMES:
+def presets(folder: Path, names: list[str]) -> None:
+    peer = None
+    for preset in [CSRT] * hasattr(cv2, "TrackerCSRT_create") + (names or list(PRESET_NAMES)):
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
             frame, start, memory = process.submit(preset_cost, preset, folder).result()
-        print(f"{preset:12}{frame:6.1f} ms a frame{start:6.0f} ms to initialise{memory:6.0f} MB", flush=True)
+        peer = frame if preset == CSRT else peer
+        ratio = f"{peer / frame:6.1f} times CSRT's rate" if peer else ""
+        print(f"{preset:12}{frame:6.1f} ms a frame{start:6.0f} ms to initialise{memory:6.0f} MB{ratio}", flush=True)
 
 
 def size() -> None:
@@ -91,6 +98,7 @@ def main() -> None:
         commands.add_parser(command.__name__).set_defaults(command=command)
     for name in ("presets", "stages"):
         commands.choices[name].add_argument("folder", type=Path)
+    commands.choices["presets"].add_argument("names", nargs="*")
     arguments = vars(parser.parse_args())
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     arguments.pop("command")(**arguments)

@@ -27,18 +27,17 @@ def test_the_cnn_runs_only_when_due_while_nothing_changes_and_at_once_when_somet
     assert len(runs) > due
 
 
-def test_it_holds_a_face_that_turns_abruptly_better_than_the_default():
+def test_the_deep_filter_knows_a_face_that_turns_abruptly_from_another_thing():
     face, head = Box(0, 0, 60, 60).moved((130, 90)), data.astronaut()[40:200, 145:305, ::-1]
 
     def image(degrees):
         turn = cv2.getRotationMatrix2D((80, 80), degrees, 1)
         return view((cv2.warpAffine(head, turn, (160, 160), borderMode=cv2.BORDER_REFLECT), face))
 
-    confidence = {}
-    for preset in ("ssr-eco-hc", "ssr-fusion"):
-        tracker = create_tracker(preset)
+    tracker, results = create_tracker("ssr-fusion"), []
+    for later in (image(35), view((data.coffee()[40:340, 150:450, ::-1].copy(), face))):
         tracker.initialize(image(0), face)
-        result = tracker.update(image(35))
-        confidence[preset] = result.confidence
-    assert result.status is Status.TRACKING and distance(result.box, face) < 0.15
-    assert 1 - confidence["ssr-fusion"] < 0.8 * (1 - confidence["ssr-eco-hc"])
+        results.append(tracker.update(later))
+    turned, other = results
+    assert turned.status is Status.TRACKING and distance(turned.box, face) < 0.15
+    assert turned.cues["deep peak"] > 0 > other.cues["deep peak"]

@@ -51,8 +51,8 @@ class SegmentMethod:
         """Both are None for as long as no box has held a mask."""
         self._box, self._waited, self._requests, self._continuity = box, 0.0, 0, SCHEDULE.steady
         """The filter's last box; frames since the last request; and the last mask's overlap with the one before."""
-        self._last_wait = 0.0
-        """Frames between the last two requests."""
+        self._last_wait = self._last_roll = 0.0
+        """Frames between the last two requests, and the camera's roll at the last."""
         self._bends, self._weight = True, 0.0
         """Whether the mask is followed by itself, or only put on the filter's box; and the weight of its box."""
         self._sighting, self._better = 0.0, 0.0
@@ -173,9 +173,10 @@ class SegmentMethod:
         is_lost = result.status is Status.LOST and not self._bends
         is_slight = result.confidence > SCHEDULE.sure and self._better < SCHEDULE.slight
         is_steady = result.status is Status.TRACKING and self._continuity > SCHEDULE.steady
-        if result.mdp_state is MdpState.NO_UPDATE and (is_lost or is_slight):
+        may_rest = result.mdp_state is MdpState.NO_UPDATE and abs(self.motion.roll - self._last_roll) < SCHEDULE.roll
+        if may_rest and (is_lost or is_slight):
             pace = SCHEDULE.rest
-        elif result.mdp_state is MdpState.NO_UPDATE and is_steady:  # a short wait says little of a long one
+        elif may_rest and is_steady:  # a short wait says little of a long one
             pace = min(max(2 * self._last_wait / self._interval, 1.0), SCHEDULE.rest)
         elif result.mdp_state is MdpState.CONTEXT or (self._bends and self._continuity < SCHEDULE.changing):
             pace = SCHEDULE.hurry
@@ -208,7 +209,7 @@ class SegmentMethod:
         job = partial(self._segmenter.follow, crop, expected, area, self._accepted, self._tentative)
         answer = submit(job, self._lag)
         self._tentative, self._last_wait = None, self._waited if math.isfinite(self._waited) else 0.0
-        before = copy.copy(self._carrier)
+        before, self._last_roll = copy.copy(self._carrier), self.motion.roll
         self._run, self._waited, self._accepted = Run(answer, self._lag, subject, before, taken), 0, None
 
     def _with_mask(self, result: Result) -> Result:

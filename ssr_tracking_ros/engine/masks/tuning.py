@@ -75,6 +75,8 @@ class Schedule:
     """Nor was one with lower odds than these of beating the filter's box, while the track has this confidence."""
     rest: float = 4.0
     """How many times longer the segmenter then rests, if the filter needs no update either."""
+    roll: float = 0.15
+    """A roll of so many radians ends the rest: optical flow cannot turn a mask much further."""
     changing: float = 0.65
     hurry: float = 0.5
     """Below this overlap, or when the filter has just lost sight of the target, the interval is cut to this share."""

@@ -1,4 +1,4 @@
-"""Follows a disc with the segmenter exported to the folder in the argument. It needs none of the compiled kernels."""
+"""Follows a disc with the segmenter exported to the folder in the argument."""
 
 import sys
 

@@ -59,7 +59,7 @@ class PlainMethod:
 
     def correct(self, frame: ImageView, box: Box) -> Result:
         self.motion = Motion(box)
-        return self._result(self._filter.correct(frame, box), 1.0, True)
+        return self._result(self._filter.correct(frame, box, is_certain=True), 1.0, True)
 
     def _result(self, detection: Detection, confidence: float, learned: bool) -> Result:
         status = Status.TRACKING if confidence >= 0.5 else Status.LOST

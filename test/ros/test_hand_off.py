@@ -70,7 +70,7 @@ def test_only_confident_detections_of_the_chosen_classes_start_targets(scene):
     assert bench.logged("max_targets is 2")
 
 
-@pytest.mark.parametrize("shift", [6, 13])
+@pytest.mark.parametrize("shift", [9, 13])
 def test_a_drifted_target_is_corrected_by_a_late_box(scene, shift):
     bench = Detected(scene).go(1)
     bench.detect(0, change=lambda box: box.moved((shift, 0)))

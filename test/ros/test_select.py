@@ -189,7 +189,10 @@ def test_a_node_that_has_stopped_is_reported_and_its_successor_is_taken_up(rig, 
 
 def test_a_wrong_node_name_is_answered_with_the_right_one(rig):
     rig.start()
-    done = subprocess.run([*SELECT, "--timeout", "4"], capture_output=True, text=True, timeout=60)
+    for seconds in ("4", "20"):  # on a busy machine, discovery first replays every earlier test's node
+        done = subprocess.run([*SELECT, "--timeout", seconds], capture_output=True, text=True, timeout=60)
+        if rig.namespace in done.stderr:
+            break
     assert done.returncode == 1
     assert "no tracker node named /ssr_tracker" in done.stderr
     assert f"{rig.namespace}/ssr_tracker" in done.stderr

@@ -34,8 +34,9 @@ _FLOOR = 1e-4
 _FACTORING_STEPS = 15
 _SIZE_GAIN = 0.7
 """How much of the step to the best of several sizes is taken; their peaks differ by little more than noise."""
-_CORRECTION = 4.0
-"""A correction's share of the memory, over the square of how far its overlap with the filter's box is from 1."""
+_CORRECTION, _CERTAIN_CORRECTION = (4.0, 0.8), (6.0, 0.97)
+"""A correction's share of the memory, over the square of how far its overlap with the filter's box is from 1; and its
+greatest. Many old samples outlast one new one when the background changes, even with a fifth of the weight."""
 _RESIZED = 0.05
 """A correction that changes the size by more than this starts the scale filter afresh."""
 _CONTEXT_HOLE = 1.5
@@ -150,9 +151,10 @@ class CorrelationFilter:
         if self._design.foreground:
             self._sampler = self._sampler.with_last_table(foreground.table)
 
-    def correct(self, frame: ImageView, box: Box) -> Detection:
+    def correct(self, frame: ImageView, box: Box, is_certain: bool = False) -> Detection:
+        gain, most = _CERTAIN_CORRECTION if is_certain else _CORRECTION
         own = self.resize(frame, self.detect(frame, box))
-        given, rate = own.at(box), min(_CORRECTION * (1 - own.box.overlap(box)) ** 2, 0.8)
+        given, rate = own.at(box), min(gain * (1 - own.box.overlap(box)) ** 2, most)
         self._model.add(given.sample.spectrum, max(rate, self._settings.learning_rate))
         self._model.solve(self._settings.solver_iterations + round(rate * _FACTORING_STEPS))
         if self._sizer and abs(own.box.width / box.width - 1) > _RESIZED:

@@ -97,9 +97,10 @@ class FusedFilter:
     def guide(self, foreground: Foreground) -> None:
         self._fast.guide(foreground)
 
-    def correct(self, frame: ImageView, box: Box) -> Detection:
+    def correct(self, frame: ImageView, box: Box, is_certain: bool = False) -> Detection:
         self._last_box, self._due_in = box, 0
-        return self._verdict(self._fast.correct(frame, box), self._deep.correct(frame, box), box)
+        fast, deep = (part.correct(frame, box, is_certain) for part in (self._fast, self._deep))
+        return self._verdict(fast, deep, box)
 
     def learn_target(self) -> None:
         self._fast.learn_target()

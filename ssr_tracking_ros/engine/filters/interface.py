@@ -58,8 +58,8 @@ class Filter(Protocol):
     def guide(self, foreground: Foreground) -> None:
         """Read later images with these chances of being the target, if they are among its features."""
 
-    def correct(self, frame: ImageView, box: Box) -> Detection:
-        """Learn that the target is in `box`, with more weight the more the filter disagrees."""
+    def correct(self, frame: ImageView, box: Box, is_certain: bool = False) -> Detection:
+        """Learn that the target is in `box`, with more weight the more the filter disagrees, and if it is certain."""
 
     def learn_target(self) -> None:
         """Update the target filter from the training samples (SSR Eq. 7)."""

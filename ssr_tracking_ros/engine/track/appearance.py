@@ -118,7 +118,7 @@ class Appearance:
 
     def correct(self, frame: ImageView, box: Box, relit: bool) -> Detection:
         """Learn from a box that is known to be right. If it does not look like the target, the target has changed."""
-        match = self.match(frame, self.filter.correct(frame, box), relit)
+        match = self.match(frame, self.filter.correct(frame, box, is_certain=True), relit)
         self.learn(match)
         if relit or match.evidence < ANCHOR.convinced:
             self.relearn_colours(match.view)

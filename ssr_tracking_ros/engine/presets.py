@@ -61,7 +61,8 @@ def _eco_hc(settings: FilterSettings) -> FilterMaker:
 
 def _robust_eco_hc(settings: FilterSettings) -> Callable[[ImageView, Box], CorrelationFilter]:
     features = centred(hog_features(6, kept=10) + colour_features(4, kept=4, energy=1.5))
-    return _maker(Design(features, foreground=5.0, first_iterations=15, varied=0.5, scale_pixels=1536), settings)
+    design = Design(features, foreground=5.0, first_iterations=15, varied=0.5, scale_pixels=1110, scale_span=0.85)
+    return _maker(design, settings)
 
 
 def _srdcf(settings: FilterSettings) -> FilterMaker:

@@ -66,6 +66,9 @@ class Design:
     response, so by the peak alone the box would shrink."""
     scale_pixels: int = TEMPLATE_PIXELS
     """The size of the scale filter's template; 0 for no scale filter."""
+    scale_span: float = 1.0
+    """The share of the box's sides that it reads. The rim is mostly background, which holds the size of a target that
+    has stood still and then walks straight away."""
     measure_offsets: tuple[float, float] = 0.0, 0.0
     """How far the median log peak and log sharpness on a tracked target are below those of the default, to which the
     evidence model is fitted."""
@@ -103,7 +106,7 @@ class CorrelationFilter:
             for context in (False, True)
         )
         self._model = self._first_model(frame, box, penalty)
-        self._sizer = ScaleFilter(frame, box, SCALE, design.scale_pixels) if design.scale_pixels else None
+        self._sizer = self._new_sizer(frame, box) if design.scale_pixels else None
 
     def snapshot(self) -> CorrelationFilter:
         twin = copy.copy(self)
@@ -134,7 +137,7 @@ class CorrelationFilter:
     def resize(self, frame: ImageView, detection: Detection) -> Detection:
         if self._sizer is None:
             return detection
-        changes, (features, _) = self._sizer.fit(frame, detection.box)
+        changes, (features, _) = self._sizer.fit(frame, detection.box.scaled(self._design.scale_span))
         box = bounded_size(detection.box, math.exp(changes[0]), frame.shape)
         sample = detection.sample.scored(detection.sample.response)
         sample.sizes = features, detection.box.area
@@ -158,7 +161,7 @@ class CorrelationFilter:
         self._model.add(given.sample.spectrum, max(rate, self._settings.learning_rate))
         self._model.solve(self._settings.solver_iterations + round(rate * _FACTORING_STEPS))
         if self._sizer and abs(own.box.width / box.width - 1) > _RESIZED:
-            self._sizer = ScaleFilter(frame, box, SCALE, self._design.scale_pixels)
+            self._sizer = self._new_sizer(frame, box)
         return self.rescore(given)
 
     def learn_target(self) -> None:
@@ -214,6 +217,9 @@ class CorrelationFilter:
         power = self._design.size_damping / 2
         best = max(found, key=lambda one: one.peak / (dot(*[one.sample.response.score] * 2) + 1e-12) ** power)
         return dataclasses.replace(best, box=best.box.scaled((box.width / best.box.width) ** (1 - _SIZE_GAIN)))
+
+    def _new_sizer(self, frame: ImageView, box: Box) -> ScaleFilter:
+        return ScaleFilter(frame, box.scaled(self._design.scale_span), SCALE, self._design.scale_pixels)
 
     def _sample(self, frame: ImageView, box: Box, taper: float = 1.0) -> Sample:
         region = self._sampler.region(box)

@@ -74,7 +74,7 @@ class Appearance:
         self.evidence = fitted(len(filter.measure(self.first)) > 2)
         view = View.of(frame, box)
         self.colours, self.foreground = ColourModel(view.colours), Foreground(view.glimpse, frame.channels)
-        self._turner = ScaleFilter(frame, box, ROTATION, LEARNING.turn_pixels)
+        self._turner = _new_turner(frame, box)
         self._recent = view.shape
         self._own, self._distractors = Gallery(LEARNING.own_shapes), Gallery(LEARNING.distractor_shapes)
         self._own.add(self._recent)
@@ -112,7 +112,7 @@ class Appearance:
 
     def follow_turn(self, frame: ImageView, box: Box) -> float:
         """How far the target has turned beyond the view. It learns the target at that angle."""
-        changes, sample = self._turner.fit(frame, box)
+        changes, sample = self._turner.fit(frame, box.scaled(LEARNING.turn_span))
         self._turner.learn(sample)
         return float(changes[2])
 
@@ -123,7 +123,7 @@ class Appearance:
         if relit or match.evidence < ANCHOR.convinced:
             self.relearn_colours(match.view)
             self._recent = match.view.shape
-            self._turner = ScaleFilter(frame, box, ROTATION, LEARNING.turn_pixels)
+            self._turner = _new_turner(frame, box)
         return match.detection
 
     def learn_distractor(self, match: Match) -> None:
@@ -154,3 +154,7 @@ class Appearance:
 
     def _measure_colours(self, view: View) -> tuple[float, ...]:
         return *self.colours.measure(view.colours), self.foreground.contrast(view.glimpse)
+
+
+def _new_turner(frame: ImageView, box: Box) -> ScaleFilter:
+    return ScaleFilter(frame, box.scaled(LEARNING.turn_span), ROTATION, LEARNING.turn_pixels)

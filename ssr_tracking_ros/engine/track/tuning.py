@@ -46,6 +46,8 @@ class Learning:
     unrelated: float = 0.3
     """Any shape correlates about this well with one of a few dozen others."""
     turn_pixels: int = 576
+    turn_span: float = 0.85
+    """The share of the box's sides from which the turn is measured. Background in the rim would hold it back."""
     turn_every: int = 3
     turning: float = 0.02
     """The turn is measured once in so many frames, unless it last changed by this many radians."""

@@ -137,7 +137,7 @@ class CorrelationFilter:
     def resize(self, frame: ImageView, detection: Detection) -> Detection:
         if self._sizer is None:
             return detection
-        changes, (features, _) = self._sizer.fit(frame, detection.box.scaled(self._design.scale_span))
+        changes, (features, _) = self._sizer.fit(frame, detection.box)
         box = bounded_size(detection.box, math.exp(changes[0]), frame.shape)
         sample = detection.sample.scored(detection.sample.response)
         sample.sizes = features, detection.box.area
@@ -219,7 +219,7 @@ class CorrelationFilter:
         return dataclasses.replace(best, box=best.box.scaled((box.width / best.box.width) ** (1 - _SIZE_GAIN)))
 
     def _new_sizer(self, frame: ImageView, box: Box) -> ScaleFilter:
-        return ScaleFilter(frame, box.scaled(self._design.scale_span), SCALE, self._design.scale_pixels)
+        return ScaleFilter(frame, box, SCALE, self._design.scale_pixels, self._design.scale_span)
 
     def _sample(self, frame: ImageView, box: Box, taper: float = 1.0) -> Sample:
         region = self._sampler.region(box)

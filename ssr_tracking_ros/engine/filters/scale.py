@@ -39,11 +39,12 @@ ROTATION = Axis(9, (0.0, 0.0, 0.09), 0.8)
 class ScaleFilter:
     """Its arrays are replaced, never written to, so a shallow copy is independent."""
 
-    def __init__(self, frame: ImageView, box: Box, axis: Axis, pixels: int = TEMPLATE_PIXELS) -> None:
-        """Each size is resampled to at most about this many `pixels`."""
-        self._axis = axis
-        shrink = min(1.0, math.sqrt(pixels / box.area))
-        rows, columns = (max(2, round(side * shrink / _CELL)) * _CELL for side in (box.height, box.width))
+    def __init__(self, frame: ImageView, box: Box, axis: Axis, pixels: int = TEMPLATE_PIXELS, span: float = 1) -> None:
+        """It reads the share `span` of each box's sides, resampled to at most about this many `pixels`."""
+        self._axis, self._span = axis, span
+        part = self._part(box)
+        shrink = min(1.0, math.sqrt(pixels / part.area))
+        rows, columns = (max(2, round(side * shrink / _CELL)) * _CELL for side in (part.height, part.width))
         steps, analysis, synthesis = _tables(axis)
         self._pyramid = Pyramid(steps, analysis, synthesis, rows, columns)
         self._template, self._energy = self._pyramid.blank()
@@ -51,7 +52,8 @@ class ScaleFilter:
 
     def fit(self, frame: ImageView, box: Box) -> tuple[tuple[float, float, float], tuple[np.ndarray, float]]:
         """The changes of the box's log width, log height and angle, and a sample for `learn`."""
-        features, point = self._pyramid.fit(frame.source, box, frame.angle, self._template, self._energy, _RIDGE)
+        part = self._part(box)
+        features, point = self._pyramid.fit(frame.source, part, frame.angle, self._template, self._energy, _RIDGE)
         offset = point / _FINE
         wider, higher, turn = self._axis.step
         return (wider * offset, higher * offset, turn * offset), (features, offset)
@@ -59,6 +61,9 @@ class ScaleFilter:
     def learn(self, sample: tuple[np.ndarray, float], rate: float = _RATE) -> None:
         """Sliding the fitted sample along the axis saves cutting a new one."""
         self._template, self._energy = self._pyramid.learn(*sample, self._template, self._energy, rate)
+
+    def _part(self, box: Box) -> Box:
+        return box if self._span == 1 else box.scaled(self._span)
 
 
 @functools.cache

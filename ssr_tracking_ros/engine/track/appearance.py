@@ -112,7 +112,7 @@ class Appearance:
 
     def follow_turn(self, frame: ImageView, box: Box) -> float:
         """How far the target has turned beyond the view. It learns the target at that angle."""
-        changes, sample = self._turner.fit(frame, box.scaled(LEARNING.turn_span))
+        changes, sample = self._turner.fit(frame, box)
         self._turner.learn(sample)
         return float(changes[2])
 
@@ -157,4 +157,4 @@ class Appearance:
 
 
 def _new_turner(frame: ImageView, box: Box) -> ScaleFilter:
-    return ScaleFilter(frame, box.scaled(LEARNING.turn_span), ROTATION, LEARNING.turn_pixels)
+    return ScaleFilter(frame, box, ROTATION, LEARNING.turn_pixels, LEARNING.turn_span)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -19,10 +20,12 @@ SPREAD, OUTPUT = 0.5, 0.2
 
 
 class EdgeTable:
-    """The followed frames of many runs. Every run weighs about the same."""
+    """The followed frames of many runs. Those of a sequence with many, such as a crowd, weigh less each."""
 
     def __init__(self, runs: Sequence[Run]) -> None:
-        rows = [(*row, fold_of(name), 1 / (len(one.edges) + 20)) for name, one in runs for row in one.edges]
+        clips = Counter(name for name, _ in runs)
+        weights = [1 / (len(one.edges) + 20) / clips[name] ** 0.5 for name, one in runs]
+        rows = [(*row, fold_of(name), weight) for (name, one), weight in zip(runs, weights) for row in one.edges]
         self.cues, self.offsets, self.folds, self.weights = map(np.array, zip(*rows))
 
     def fit(self, rows: np.ndarray) -> np.ndarray:

@@ -21,18 +21,14 @@ from rounds import FOLDS, Run, fold_of, parse, played, save
 
 from ssr_tracking_ros.engine.presets import DEFAULT_PRESET
 from ssr_tracking_ros.engine.track import outline
-from ssr_tracking_ros.engine.track.evidence import CONTEXT, FITTED, Additive, appearance_cues, appearance_lines
+from ssr_tracking_ros.engine.track.evidence import CONTEXT, COURSE, FITTED, Additive, appearance_cues, appearance_lines
 
 EVERY = 2
 """One frame in `EVERY` is fitted on; neighbours add little."""
 CLEAN, POLLUTED_WEIGHTS = 3, (0.05, 1.0)
 """Once a tracker has learned something else, its cues vouch for that. Such frames would teach the model to ignore
 the very cues that keep the memory clean, so they weigh little in the appearance, and fully only in the context."""
-UNUSED = (
-    "colours",
-    "colour contrast",
-    *(f"{name} change" for name in ("colour contrast", "known shape", "distractor shape", "texture", "sharpness")),
-)
+UNUSED = tuple(f"{name} change" for name in ("palette margin", "known shape", "distractor shape", "texture", "sharpness"))
 """Measured along with others, but the left-out loss is lower without them."""
 
 
@@ -72,6 +68,22 @@ class Table:
         return np.choose(self.folds, [self.fit(self.folds != fold, without)[1] for fold in range(FOLDS)])
 
 
+class ContestTable:
+    """Each time that a course was set against the track."""
+
+    def __init__(self, runs: Sequence[Run]) -> None:
+        rows = [(*row, fold_of(name)) for name, one in runs for row in one.contests]
+        cues, labels, self.folds = map(np.array, zip(*rows))
+        self.choices = Choices(cues, np.arange(len(rows)), labels.astype(float), np.ones(len(rows)), np.zeros(len(rows)))
+
+    def fit(self, rows: np.ndarray, without: Sequence[str] = ()) -> dict:
+        return fit(self.choices[rows], COURSE, [name for name in COURSE if name not in without])
+
+    def held_out_loss(self, without: Sequence[str] = ()) -> float:
+        models = (Additive(COURSE, **self.fit(self.folds != fold, without)) for fold in range(FOLDS))
+        return self.choices.loss(np.choose(self.folds, [model(self.choices.cues) for model in models]))[0]
+
+
 def reliability(choices: Choices, odds: np.ndarray, path: Path | None) -> float:
     """The expected calibration error of each frame's best candidate; with a `path`, its plot too."""
     group, odds = np.unique(choices.groups, return_inverse=True)[1], odds + choices.offsets
@@ -104,9 +116,9 @@ def main() -> None:
     arguments = parser.parse_args()
     deep = arguments.preset != DEFAULT_PRESET
     for runs in played(arguments, arguments.preset, partial(record, arguments.preset)):
-        table = Table(runs, deep)
+        table, contests = Table(runs, deep), ContestTable(runs)
         model, odds = table.fit(table.folds >= 0)
-        save(FITTED, {"fusion" if deep else "one filter": model})
+        save(FITTED, {"fusion" if deep else "one filter": model | {"course": contests.fit(contests.folds >= 0)}})
         if not deep:
             edges = EdgeTable(runs)
             save(outline.FITTED, {"units": edges.fit(edges.folds >= 0).tolist()})
@@ -119,6 +131,10 @@ def main() -> None:
         print("overlap of the filter's box {:.3f}, and with the outline {:.3f}".format(*edges.held_out()))
     for name in sorted({*table.names, *CONTEXT[3:]} - {*UNUSED}) if arguments.ablate else ():
         print(f"without {name:26}{table.context.loss(table.held_out([name]))[0] / loss - 1:+.1%}", flush=True)
+    loss = contests.held_out_loss()
+    print(f"{len(contests.folds)} contests of a course, {contests.choices.labels.mean():.0%} won: loss {loss:.4f}")
+    for name in COURSE if arguments.ablate else ():
+        print(f"without {name:26}{contests.held_out_loss([name]) / loss - 1:+.1%}", flush=True)
 
 
 if __name__ == "__main__":

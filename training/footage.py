@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 CLIP_FRAMES, LEAST_FRAMES = 200, 35
-PEOPLE = 14
+PEOPLE = 24
 """The longest-lived so many of a sequence with several."""
 AFTER_LEAVING = 50
 

@@ -41,6 +41,8 @@ class Recording:
     candidates: Candidates
     edges: list[tuple[np.ndarray, np.ndarray]]
     """For each frame in which the target was followed: the outline's cues, and how far out the true edges were."""
+    contests: list[tuple[tuple[float, ...], bool]]
+    """Where the target was either on the track or on a course that it had left: the course's cues, and which."""
 
 
 class _Watched(Target):
@@ -62,13 +64,21 @@ def record(preset: str, shots: Iterator[Shot]) -> Recording | None:
         target, rows, polluted, edges = _Watched(load_preset(preset), image, box), [], 0.0, []
     except BoxError:
         return None
+    contests = []
     for number, (image, truth, visible) in enumerate(shots):
         outline = target._method._outline
         outline.cues = None
         (outcome,) = advance([target], image)
         if isinstance(outcome, Exception):
             raise outcome
-        for one in target.proposal.candidates if np.isfinite(visible) else ():
+        candidates = target.proposal.candidates if np.isfinite(visible) else []
+        if candidates and candidates[-1].course:
+            *candidates, rival = candidates
+            held = max(candidates, key=lambda one: one.margin)
+            on_course, on_track = (np.nan_to_num(overlap(one.box, truth)) >= ON_TARGET for one in (rival, held))
+            if on_course != on_track:
+                contests.append((rival.course, on_course))
+        for one in candidates:
             rows.append(
                 (
                     number,
@@ -89,4 +99,5 @@ def record(preset: str, shots: Iterator[Shot]) -> Recording | None:
         if target.chosen and not target._method._track.state.unseen:
             answer = label(target.chosen.box, truth, visible)
             polluted = 0.9 * polluted if answer == 1 else min(polluted + 1 - answer, 30)
-    return Recording(Candidates(*(np.array(column, np.float32) for column in zip(*rows))), edges) if rows else None
+    columns = (np.array(column, np.float32) for column in zip(*rows))
+    return Recording(Candidates(*columns), edges, contests) if rows else None

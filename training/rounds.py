@@ -63,7 +63,7 @@ def play(tracks: Sequence[Track], record: Recorder, seed: int, starts: int) -> l
     random, jobs = np.random.default_rng(seed), []
     for track in tracks:
         among_people = (track.folder / "tracks.csv").exists()
-        for clip in clips(track, 1 if among_people else starts, seed, (1, 1, 1, 2, 3)):
+        for clip in clips(track, 2 if among_people else starts, seed, (1, 1, 1, 2, 3)):
             event = random.choice(list(EVENTS), p=[SHARES[name] for name in EVENTS])
             if event == "stand-in" and clip.seed % MONOCHROME_EVERY == 0:  # only its colours give it away
                 event = "occluder"

@@ -67,7 +67,7 @@ class Motion:
         self.box = self.predicted = box
         self._velocity = self._camera_velocity = self._camera_step = self._last_step = 0j
         """The target's own and the scene's, in pixels a frame, as x + iy."""
-        self._gap, self._error = 1, TUNING.first_error
+        self.gap, self._error = 1, TUNING.first_error
         self.guesses, self._misses = (box, box), [TUNING.least_error] * 2
         """The predictions in the scene and in the image, of which `predicted` is a mixture; and their recent errors."""
         self.spread, self.is_fresh = 0.0, True
@@ -95,14 +95,14 @@ class Motion:
         """Over `gap` frame periods; a gap of 0 means that time jumped."""
         self.relight(camera)
         if not camera.known:  # carry on as the target last moved in the image
-            self._velocity += self._camera_step / max(self._gap, 1)
+            self._velocity += self._camera_step / max(self.gap, 1)
             self._camera_velocity, self.was_blind = 0j, True
         self._velocity *= camera.scale * (gap > 0)
         carried = camera.apply(self.box)
         if abs(math.log(abs(camera.scale))) < TUNING.least_zoom:
             carried = Box.around(carried.centre, self.box.size)
         carried = carried.scaled(max(1.0, MIN_BOX_SIDE / min(carried.size)))
-        self._camera_step, self._gap, self.camera = self._step(carried), gap, camera
+        self._camera_step, self.gap, self.camera = self._step(carried), gap, camera
         self.roll, self.seconds = self.roll + camera.roll, max(gap, 1) * (period or TUNING.assumed_period)
         self.is_fresh = not self.spread
         self._guess(carried)
@@ -113,9 +113,9 @@ class Motion:
 
     def _guess(self, carried: Box) -> None:
         """Predict in the scene and in the image, and mix the two. `carried` is the box as the camera alone moves it."""
-        frames = self._gap - 1 + TUNING.momentum
+        frames = self.gap - 1 + TUNING.momentum
         own = self._velocity * frames
-        steady = own + self._camera_velocity * frames if self._gap and self.camera.known else own
+        steady = own + self._camera_velocity * frames if self.gap and self.camera.known else own
         in_scene = carried.moved((own.real, own.imag))
         in_image = Box.around(self.box.moved((steady.real, steady.imag)).centre, carried.size)
         low, high = (limit + (0.0 if self.is_fresh else TUNING.unseen_followed) for limit in TUNING.followed)
@@ -133,15 +133,15 @@ class Motion:
 
     def agree_with(self, context: Box) -> Box:
         """The median of the context's step, the predicted one and the last: an occluder can drag any one of them."""
-        steps = self._step(context), self._step(self.predicted), self._last_step * self._gap
+        steps = self._step(context), self._step(self.predicted), self._last_step * self.gap
         step = sorted(step.real for step in steps)[1], sorted(step.imag for step in steps)[1]
         return Box.around(self.box.moved(step).centre, self.predicted.size)
 
     def observe(self, box: Box) -> None:
-        if self._gap:
-            self._last_step = self._step(box) / self._gap
-            self._velocity += TUNING.velocity_rate * (self._last_step - self._camera_step / self._gap - self._velocity)
-            self._error += TUNING.error_rate * (min(distance(box, self.predicted) / self._gap, 1.0) - self._error)
+        if self.gap:
+            self._last_step = self._step(box) / self.gap
+            self._velocity += TUNING.velocity_rate * (self._last_step - self._camera_step / self.gap - self._velocity)
+            self._error += TUNING.error_rate * (min(distance(box, self.predicted) / self.gap, 1.0) - self._error)
             self._misses = [
                 miss + TUNING.velocity_rate * (distance(box, guess) + TUNING.least_error / 2 - miss)
                 for miss, guess in zip(self._misses, self.guesses)
@@ -149,7 +149,7 @@ class Motion:
         self.box = box
 
     def coast(self, box: Box, within: Box) -> None:
-        self._last_step = self._step(box) / max(self._gap, 1)
+        self._last_step = self._step(box) / max(self.gap, 1)
         self._velocity *= TUNING.coasting
         self.box = box.centred_within(within)
 
@@ -158,6 +158,10 @@ class Motion:
         if distance(box, self.predicted) > TUNING.jump:
             self._velocity = self._last_step = 0j
         self.box = box
+
+    def redirect(self, predicted: Box, velocity: complex) -> None:
+        """Before `resume`: the prediction was wrong, and this one, with the target's own velocity, was right."""
+        self.predicted, self._velocity, self._last_step = predicted, velocity, velocity + self._camera_velocity
 
     def confirm(self) -> None:
         """The box is the target's."""

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Sequence
 
 import numpy as np
 
 from ..frame import ImageView
 from ..geometry import Box
-from ..kernels.colours import pooled_rows
+from ..kernels.colours import back_projection, pooled_rows, window_means
 from ..kernels.foreground import PATCH_SIDE, Glimpse
 from .blocks import Block, Features
 
@@ -49,6 +50,13 @@ class Foreground:
     def contrast(self, seen: Glimpse) -> float:
         """How much likelier the pixels in a box are to be the target's than those around it."""
         return seen.contrast(self.chances, _masks())
+
+    def share_map(self, frame: ImageView, region: Box, size: Sequence[float], shape: tuple[int, ...]) -> np.ndarray:
+        """For each point of a grid over `region`, how much of a box there has the target's colours."""
+        rows, columns = shape
+        wide, high = int(0.4 * size[0] * columns / region.width), int(0.4 * size[1] * rows / region.height)
+        chances = back_projection(frame.source, region, frame.angle, self.channels, rows, columns, *self.table)
+        return window_means(chances, wide, high)
 
 
 def foreground_features(frame: ImageView, box: Box, energy: float) -> Features:

@@ -1,12 +1,19 @@
-"""Quantised colours: table look-ups, histograms, and the patch of an image that has a target's colours."""
+"""Quantised colours: table look-ups, palettes, and the parts of an image that have a target's colours."""
 
 import numpy as np
 
 from libc.string cimport memset
 
-from .arrays cimport Array, floats, ints, new, read, release, resume, zeros
-from .loops cimport In, Indices, Out, Quad, level_of, mirrored, prefetch, require, sqrtf, total_of, vectorised
+from .arrays cimport Array, floats, ints, new, read, release, resume
+from .loops cimport In, Indices, Out, Quad, bounded, level_of, mirrored, prefetch, require, sqrtf, total_of, vectorised
 from .resampling cimport Patch, Pixels, plan_patch, region_of
+
+cdef enum:
+    STRIPES = 4
+    # Of a palette: steps from blue to red and from purple to green; and of lightness, with colour and without.
+    HUES = 5
+    SHADES = 6
+    GREYS = 16
 
 
 cdef Py_ssize_t _bin_count(Py_ssize_t channels, int levels) except -1:
@@ -109,45 +116,23 @@ cdef inline void _average(
                 out[(d + i) * plane + x] = parts[i]
 
 
-cdef class Binned:
-    cdef list _memory
-    cdef int* _bins
-    cdef Py_ssize_t _rows, _columns, _count
-
-    def __cinit__(
-        self, Pixels pixels not None, box, double angle, Py_ssize_t channels, Py_ssize_t rows, Py_ssize_t columns,
-        int levels,
-    ):
-        cdef list memory = []
-        cdef Patch patch = plan_patch(memory, channels, rows, columns)
-        cdef float* planes = floats(memory, channels * rows * columns)
-        self._memory, self._rows, self._columns, self._count = [], rows, columns, _bin_count(channels, levels)
-        self._bins = ints(self._memory, rows * columns)
-        pixels.cut(region_of(box, angle), patch, planes)
-        _quantise(planes, channels, rows * columns, levels, self._bins)
-
-    def histograms(self, masks):
-        cdef Array weights = read(masks, 2)
-        cdef Py_ssize_t mask, i, size = self._rows * self._columns
-        require(weights.shape[1] == size, "a mask needs a weight for each pixel")
-        cdef float* out
-        result = new((weights.shape[0], self._count), &out)
-        memset(out, 0, weights.shape[0] * self._count * sizeof(float))
-        for mask in range(weights.shape[0]):
-            for i in range(size):
-                if weights.data[mask * size + i] != 0:
-                    out[mask * self._count + self._bins[i]] += weights.data[mask * size + i]
-        return result
-
-    def back_projection(self, values):
-        cdef Array table = read(values, 1)
-        require(table.size == self._count, "each colour needs a value")
-        cdef float* out
-        result = new((self._rows, self._columns), &out)
-        cdef Py_ssize_t i
-        for i in range(self._rows * self._columns):
-            out[i] = table.data[self._bins[i]]
-        return result
+def back_projection(
+    Pixels pixels not None, box, double angle, Py_ssize_t channels, Py_ssize_t rows, Py_ssize_t columns, table, int levels
+):
+    cdef Array values = read(table, 2)
+    require(values.shape[0] == values.size == _bin_count(channels, levels), "each colour needs one value")
+    cdef list memory = []
+    cdef Patch patch = plan_patch(memory, channels, rows, columns)
+    cdef Py_ssize_t size = rows * columns, i
+    cdef float* planes = floats(memory, channels * size)
+    cdef int* bins = ints(memory, size)
+    cdef float* out
+    result = new((rows, columns), &out)
+    pixels.cut(region_of(box, angle), patch, planes)
+    _quantise(planes, channels, size, levels, bins)
+    for i in range(size):
+        out[i] = values.data[bins[i]]
+    return result
 
 
 cdef vectorised _quantise(In planes, Py_ssize_t channels, Py_ssize_t size, int levels, Indices bins) nogil:
@@ -195,38 +180,45 @@ cdef vectorised _slide(In values, Py_ssize_t rows, Py_ssize_t columns, Py_ssize_
             out[y * columns + x] = out[(y - 1) * columns + x] + gain * (values[joins + x] - values[leaves + x])
 
 
-def blend_histograms(held, seen, float rate):
-    cdef Array old = read(held, 2), given = read(seen, 2)
-    cdef Py_ssize_t bins = old.shape[1]
-    require(old.shape[0] == given.shape[0] == 2 and given.shape[1] == bins, "histograms come in pairs of one length")
-    cdef float* blended
-    cdef float* chances
-    result = new((2, bins), &blended), new((bins,), &chances)
-    _blend(old.data, given.data, rate, bins, blended, chances)
+def palette(patch, weights):
+    cdef Array pixels = read(patch, 3), mask = read(weights, 2)
+    cdef Py_ssize_t channels = pixels.shape[0], size = mask.size
+    require(channels in (1, 3) and pixels.size == channels * size, "a patch has 1 or 3 channels, and a weight for each pixel")
+    require(size > 0 and pixels.shape[1] % STRIPES == 0, "a patch's rows must divide into stripes")
+    cdef Py_ssize_t count = HUES * HUES * SHADES if channels == 3 else GREYS
+    cdef list memory = []
+    cdef float* out
+    result = new((STRIPES, count), &out)
+    _palette(pixels.data, channels, mask.data, size, count, ints(memory, size), floats(memory, size), out)
     return result
 
 
-cdef vectorised _blend(In held, In seen, float rate, Py_ssize_t bins, Out blended, Out chances) nogil:
-    cdef Py_ssize_t i
-    for i in range(2 * bins):
-        blended[i] = max(held[i] + rate * (seen[i] - held[i]), <float>1e-12)  # never denormal, which is slow
-    for i in range(bins):
-        chances[i] = blended[i] / (blended[i] + blended[bins + i] + <float>1e-4)
-
-
-def compare_histograms(held, chances, seen):
-    cdef Array old = read(held, 2), shares = read(chances, 1), given = read(seen, 2)
-    require(old.shape[0] == given.shape[0] == 2, "histograms come in pairs")
-    require(old.shape[1] == given.shape[1] == shares.size, "the histograms differ in length")
-    cdef float out[2]
-    _compare(old.data, shares.data, given.data, shares.size, out)
-    return out[0], out[1]
-
-
-cdef vectorised _compare(In held, In chances, In seen, Py_ssize_t bins, Out out) nogil:
-    cdef float likeness = 0, contrast = 0
-    cdef Py_ssize_t i
-    for i in range(bins):
-        likeness += sqrtf(held[i] * seen[i])
-        contrast += (seen[i] - seen[bins + i]) * chances[i]
-    out[0], out[1] = likeness, contrast
+cdef vectorised _palette(
+    In planes, Py_ssize_t channels, In weights, Py_ssize_t size, Py_ssize_t count, Indices bins, Out upper, Out out
+) nogil:
+    """A pixel's weight is split between its two nearest shades, so that a plain surface does not flip between bins."""
+    cdef Py_ssize_t i, stripe, part = size // STRIPES
+    cdef float blue, green, red, shade, gain
+    cdef int lower, hue
+    cdef float* held
+    if channels == 3:
+        for i in range(size):
+            blue, green, red = planes[i], planes[size + i], planes[2 * size + i]
+            shade = bounded(sqrtf((blue + green + red) * <float>(1 / 765.0)) * SHADES - <float>0.5, 0, SHADES - 1.001)
+            gain, lower = 1 / (blue + green + red + 30), <int>shade  # dark pixels count as grey
+            hue = level_of(16 * gain * (red - blue) + <float>(HUES / 2.0), HUES - 1) * HUES
+            hue += level_of(12 * gain * (2 * green - red - blue) + <float>(HUES / 2.0), HUES - 1)
+            bins[i], upper[i] = hue * SHADES + lower, weights[i] * (shade - lower)
+    else:
+        for i in range(size):
+            shade = bounded(sqrtf(planes[i] * <float>(1 / 255.0)) * GREYS - <float>0.5, 0, GREYS - 1.001)
+            bins[i], upper[i] = <int>shade, weights[i] * (shade - <int>shade)
+    memset(out, 0, STRIPES * count * sizeof(float))
+    for i in range(part):  # the stripes by turns, since an addition waits for the last one to the same bin
+        for stripe in range(STRIPES):
+            held = out + stripe * count + bins[stripe * part + i]
+            held[0] += weights[stripe * part + i] - upper[stripe * part + i]
+            held[1] += upper[stripe * part + i]
+    gain = 1 / (total_of(weights, size) + <float>1e-6)
+    for i in range(STRIPES * count):
+        out[i] = sqrtf(out[i] * gain)

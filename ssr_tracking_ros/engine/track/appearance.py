@@ -6,37 +6,21 @@ import copy
 import math
 from dataclasses import dataclass
 from operator import sub
-from typing import NamedTuple
 
 import numpy as np
 
-from ..features.foreground import Foreground, glimpse
+from ..features.foreground import Foreground
 from ..filters.interface import Detection, Filter
 from ..filters.scale import ROTATION, ScaleFilter
 from ..frame import ImageView
 from ..geometry import Box
-from ..kernels.foreground import Glimpse
 from ..kernels.vectors import along, blended
 from ..ssr.policy import Phi
-from .colours import ColourModel, histograms
 from .evidence import COLOUR, SHAPE, fitted
-from .shapes import Gallery, shape_of
-from .tuning import ANCHOR, LEARNING
+from .tuning import LEARNING
+from .views import Gallery, View
 
 _COLOURS, _PEAK = slice(len(COLOUR)), len(COLOUR + SHAPE)
-
-
-class View(NamedTuple):
-    """What is in a box, before it is compared with anything."""
-
-    shape: np.ndarray
-    texture: float
-    colours: np.ndarray
-    glimpse: Glimpse
-
-    @classmethod
-    def of(cls, frame: ImageView, box: Box) -> View:
-        return cls(*shape_of(frame, box), histograms(frame, box), glimpse(frame, box))
 
 
 @dataclass(eq=False, slots=True)
@@ -73,10 +57,12 @@ class Appearance:
         self.first = filter.detect(frame, box).at(box)
         self.evidence = fitted(len(filter.measure(self.first)) > 2)
         view = View.of(frame, box)
-        self.colours, self.foreground = ColourModel(view.colours), Foreground(view.glimpse, frame.channels)
+        self.foreground = Foreground(view.glimpse, frame.channels)
         self._turner = _new_turner(frame, box)
-        self._recent = view.shape
-        self._own, self._distractors = Gallery(LEARNING.own_shapes), Gallery(LEARNING.distractor_shapes)
+        self._recent, self._palette = view.shape, view.palette
+        self._own = Gallery(LEARNING.own_shapes, len(view.shape), LEARNING.familiar_shape)
+        self._other_shapes = Gallery(LEARNING.distractors, len(view.shape), LEARNING.familiar_shape)
+        self._other_palettes = Gallery(LEARNING.distractors, len(view.palette), LEARNING.familiar_palette)
         self._own.add(self._recent)
         self._frames = 0
         measures = self._measure(self.first, view)
@@ -85,7 +71,7 @@ class Appearance:
 
     def snapshot(self) -> Appearance:
         twin = copy.copy(self)
-        twin.filter, twin.colours, twin._own = self.filter.snapshot(), copy.copy(self.colours), self._own.copy()
+        twin.filter, twin._own = self.filter.snapshot(), self._own.copy()
         twin.foreground, twin._turner = copy.copy(self.foreground), copy.copy(self._turner)
         return twin
 
@@ -100,12 +86,12 @@ class Appearance:
     def learn(self, match: Match) -> None:
         """Take the match as the target. The filter's samples and its update are left to the caller."""
         self._frames += 1
-        self.colours.learn(match.view.colours)
         self.foreground.learn(match.view.glimpse)
         self.filter.guide(self.foreground)
         self._own.add(match.view.shape)
         self._recent = blended(self._recent, match.view.shape, LEARNING.shape_rate)
         changes, least = match.cues[len(self._levels) :], 1 / (self._frames + 3)
+        self._palette = blended(self._palette, match.view.palette, max(LEARNING.palette_rate, least))
         self._levels = [
             level + max(rate, least) * change for level, rate, change in zip(self._levels, self._rates, changes)
         ]
@@ -120,7 +106,7 @@ class Appearance:
         """Learn from a box that is known to be right. If it does not look like the target, the target has changed."""
         match = self.match(frame, self.filter.correct(frame, box, is_certain=True), relit)
         self.learn(match)
-        if relit or match.evidence < ANCHOR.convinced:
+        if relit or match.evidence < LEARNING.unchanged:
             self.relearn_colours(match.view)
             self._recent = match.view.shape
             self._turner = _new_turner(frame, box)
@@ -128,10 +114,11 @@ class Appearance:
 
     def learn_distractor(self, match: Match) -> None:
         """Snapshots share what is known not to be the target."""
-        self._distractors.add(match.view.shape)
+        self._other_shapes.add(match.view.shape)
+        self._other_palettes.add(match.view.palette)
 
     def relearn_colours(self, view: View) -> None:
-        self.colours, self._levels = ColourModel(view.colours), self._levels.copy()
+        self._palette, self._levels = view.palette, self._levels.copy()
         self.foreground.learn(view.glimpse, 1.0)
         self.filter.guide(self.foreground)
         self._levels[_COLOURS] = map(sub, self._measure_colours(view), LEARNING.first_drops[_COLOURS])
@@ -147,13 +134,20 @@ class Appearance:
         shapes = (
             along(self._recent, view.shape),
             self._own.likeness(view.shape),
-            max(self._distractors.likeness(view.shape), LEARNING.unrelated),
+            max(self._other_shapes.likeness(view.shape), LEARNING.unrelated),
             math.log(view.texture + 1),
         )
         return [*self._measure_colours(view), *shapes, *self.filter.measure(detection)]
 
     def _measure_colours(self, view: View) -> tuple[float, ...]:
-        return *self.colours.measure(view.colours), self.foreground.contrast(view.glimpse)
+        own = _nearness(along(self._palette, view.palette))
+        other = _nearness(max(self._other_palettes.likeness(view.palette), LEARNING.unrelated))
+        return own, own - other, self.foreground.contrast(view.glimpse)
+
+
+def _nearness(correlation: float) -> float:
+    """On this scale, a step means as much for a target that keeps its colours as for one whose colours vary."""
+    return -math.log(1 + LEARNING.palette_noise - correlation)
 
 
 def _new_turner(frame: ImageView, box: Box) -> ScaleFilter:

@@ -22,7 +22,7 @@ FITTED = Path(__file__).with_name("evidence.json")
 RESPONSE = "peak", "sharpness"
 DEEP_RESPONSE = "deep peak", "deep sharpness"
 SHAPE = "recent shape", "known shape", "distractor shape", "texture"
-COLOUR = "colours", "colour contrast", "foreground"
+COLOUR = "palette", "palette margin", "foreground"
 CONTEXT = (
     "appearance",
     "appearance on return",
@@ -38,6 +38,7 @@ CONTEXT = (
     "shaken",
     "jumped",
 )
+COURSE = "course looks", "track looks"
 
 
 def chance(odds: float) -> float:
@@ -96,6 +97,8 @@ class Evidence(NamedTuple):
     """From a box's looks alone."""
     context: Additive
     """From that, motion, the rest of the scene and the track's past."""
+    course: Additive
+    """That the target is on a course which the track has left, against its being on the track."""
 
     def parts(self, looks: np.ndarray, context: np.ndarray) -> dict[str, float]:
         """Each cue's log odds, with the appearance split into its own, and a measure's change counted with it."""
@@ -140,4 +143,5 @@ class Parts(Mapping[str, float]):
 @functools.cache
 def fitted(deep: bool) -> Evidence:
     model = json.loads(FITTED.read_text())["fusion" if deep else "one filter"]
-    return Evidence(Additive(appearance_cues(deep), **model["appearance"]), Additive(CONTEXT, **model["context"]))
+    names = appearance_cues(deep), CONTEXT, COURSE
+    return Evidence(*(Additive(cues, **model[part]) for cues, part in zip(names, Evidence._fields)))

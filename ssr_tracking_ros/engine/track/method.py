@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from ..filters.interface import Detection, Filter
 from ..frame import ImageView
-from ..geometry import Box, bounded_size
+from ..geometry import Box, bounded_size, distance
 from ..kernels.peaks import turned
 from ..method import SAME_OBJECT, Candidate
 from ..motion import Motion
@@ -16,18 +16,19 @@ from ..result import MdpState, ResponseMap, Responses, Result, Status
 from ..ssr.synthetic import SyntheticVideo
 from ..ssr.training import learn_policy
 from . import tracklets
+from .anchor import Anchor
 from .appearance import Appearance
 from .clutter import Clutter
 from .departure import Departure
 from .evidence import Parts, chance
 from .outline import Outline
 from .proposing import TrackProposal, propose
-from .record import Anchor, Record
+from .record import Record
 from .search import Searcher, distinct
 from .settings import SsrSettings
 from .state import TrackState
 from .tiles import Tiles
-from .tuning import ANCHOR, GATES, LEARNING, SEARCH, TRACKLETS
+from .tuning import ANCHOR, COURSE, GATES, LEARNING, SEARCH, TRACKLETS
 from .weighing import Weighed
 
 
@@ -37,7 +38,7 @@ class SsrMethod:
         self._last = appearance.first
         """The last frame's sample, with the box that was settled on."""
         region, count = self._last.response.region, SEARCH.first_frames * settings.search_tiles
-        boxes, tiles = Tiles(frame, box.size, region.size).next(frame, appearance.colours, box, count)
+        boxes, tiles = Tiles(frame, box.size, region.size).next(frame, appearance.foreground, box, count)
         swept = Searcher(frame, appearance, False).sweep((Box.around(one.centre, box.size) for one in boxes), box)
         others = [other for other in distinct(swept) if other.box.overlap(box) < TRACKLETS.apart]
         for other in others:
@@ -125,7 +126,10 @@ class SsrMethod:
             track.clutter = track.clutter.after(proposal.swept, found.box if found else None)
         can_coast = not motion.was_blind and motion.predicted.share_in_view(frame.shape) > GATES.in_view
         track.state = track.state.after(action, odds >= 0, motion.seconds, can_coast)
-        context = None
+        context, course = None, proposal.course
+        if course and found and found.course and action is not MdpState.CONTEXT:
+            track.rejoin(course)
+            course = None
         if found and action is not MdpState.CONTEXT:
             self._last = self._learn(frame, found, odds, found.continues and was_seen)
             if found.merged:  # its step may be the other's, so both hold their courses until they part
@@ -135,6 +139,7 @@ class SsrMethod:
         else:
             context = self._coast(frame, proposal.nearby, found)
         track.misgive(odds, found.surprise if found and not found.continues else 0.0)
+        track.keep_course(course)
         if odds >= 0:
             motion.confirm()
         return self._result(proposal.nearby, context, found, likeliest, free)
@@ -164,7 +169,8 @@ class SsrMethod:
         beside = [all(one is not other for other in free) for one in others]
         if found and odds > GATES.sure and (not track.anchor.is_behind or found.review.evidence > GATES.sure):
             for index, one in enumerate(others):
-                beside[index] |= one.box.overlap(found.box) < TRACKLETS.apart
+                on_course = proposal.course and not found.course and distance(one.box, proposal.course.box) < COURSE.apart
+                beside[index] |= one.box.overlap(found.box) < TRACKLETS.apart and not on_course
                 if beside[index] and track.frames % SEARCH.distractors_every == 0:
                     track.appearance.learn_distractor(one.match)
         if found and not (found.continues or found.merged):  # a tracklet has become the track
@@ -174,7 +180,7 @@ class SsrMethod:
     def _learn(self, frame: ImageView, found: Weighed, odds: float, goes_on: bool) -> Detection:
         """Settle the box of a candidate and learn from it; in the TARGET state, solve for the filter too."""
         track, match, anchor, relit = self._track, found.match, self._track.anchor, self.motion.relit
-        if not found.continues and found.review.evidence > match.evidence + ANCHOR.revert:
+        if not (found.continues or found.course) and found.review.evidence > match.evidence + ANCHOR.revert:
             match, track.appearance, anchor = found.review, anchor.appearance.snapshot(), replace(anchor, age=0)
         if not found.continues and match.detection.angle != track.view_angle(track.turn):
             track.turn = anchor.turn  # the anchor found it, at its own angle

@@ -11,11 +11,12 @@ from ..frame import ImageView
 from ..geometry import Box, distance
 from ..method import SAME_OBJECT, Proposal
 from .appearance import Match
+from .course import Course
 from .record import Record
 from .search import Searcher
 from .tiles import Tiles
 from .tracklets import Tracklet
-from .tuning import GATES, LOCAL, SEARCH
+from .tuning import GATES, LOCAL, SEARCH, TRACKLETS
 from .weighing import Weighed, Weigher
 
 
@@ -26,7 +27,8 @@ class TrackProposal(Proposal):
     """Of the region around the prediction."""
     tracklets: list[Tracklet]
     tiles: Tiles
-    """Both as they stand after this frame's prediction and search."""
+    course: Course | None
+    """All three as they stand after this frame's prediction and search."""
     swept: Sequence[Match]
     """The best match in each tile that was visited."""
 
@@ -62,7 +64,23 @@ def propose(track: Record, frame: ImageView) -> TrackProposal:
         searcher = Searcher(frame.turned(winner.match.detection.angle), track.appearance, motion.relit)
         resized = (searcher.closely(winner.match.box.scaled(size)) for size in SEARCH.other_sizes)
         weigher.add([match for match in resized if match.evidence > SEARCH.resizing])
-    return TrackProposal(weigher.candidates, near[0].detection, known, tiles, swept)
+    course = track.course and _look_along(track.course.predicted(motion.camera, motion.gap), track, frame, weigher)
+    return TrackProposal(weigher.candidates, near[0].detection, known, tiles, course, swept)
+
+
+def _look_along(course: Course, track: Record, frame: ImageView, weigher: Weigher) -> Course:
+    """Offer what is on the course that the track has left, as the anchor of that time sees it."""
+    held = max(weigher.candidates, key=lambda one: one.margin, default=None)
+    if not (held and held.margin > 0 and course.is_due(held.match.box, frame.shape)):
+        return course
+    anchor = course.anchor
+    searcher = Searcher(frame.turned(track.view_angle(anchor.turn)), anchor.appearance, track.motion.relit)
+    others = [one for one in searcher.around(course.box, 2) if one.box.overlap(held.match.box) < TRACKLETS.apart]
+    if match := max(others, key=lambda one: one.evidence, default=None):
+        course = course.seen(match, anchor.appearance.review(held.match, searcher.relit))
+        if not course.is_empty:
+            weigher.contest(held, course, match)
+    return course
 
 
 def _revisit(track: Record, searcher: Searcher, known: Sequence[Tracklet], count: int) -> list[Match]:
@@ -82,7 +100,7 @@ def _sweep(track: Record, searcher: Searcher, best: float) -> tuple[list[Match],
     """The next few tiles: the more, the less likely the `best` candidate so far."""
     frame, predicted, most = searcher.frame, track.motion.predicted, track.state.settings.search_tiles
     count = most if best < GATES.search else min(most, SEARCH.doubtful_tiles) if best < 0 else 1
-    colours = None if searcher.relit else searcher.appearance.colours
+    colours = None if searcher.relit else searcher.appearance.foreground
     boxes, tiles = track.tiles.for_size(frame, predicted.size).next(frame, colours, predicted, count)
     return searcher.sweep(boxes, predicted if best >= 0 else None), tiles
 

@@ -2,38 +2,20 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
-from ..geometry import ramp
+from ..geometry import distance, ramp
 from ..motion import Motion
+from ..result import Status
+from .anchor import Anchor
 from .appearance import Appearance
 from .clutter import Clutter
+from .course import Course, Trail
 from .evidence import chance
 from .state import TrackState
 from .tiles import Tiles
 from .tracklets import Tracklet
-from .tuning import ANCHOR, LEARNING, TRACKLETS
-
-
-@dataclass(frozen=True)
-class Anchor:
-    """A snapshot of the appearance from when the track was last beyond doubt.
-
-    An adapting filter takes a slow occluder for a change of looks, and is soon sure of it. The snapshot is not.
-    """
-
-    appearance: Appearance
-    turn: float
-    age: int = 0
-    """Frames that the adapting appearance has learned since."""
-
-    def older(self) -> Anchor:
-        return Anchor(self.appearance, self.turn, self.age + 1)
-
-    @property
-    def is_behind(self) -> bool:
-        """Whether the adapting appearance has learned things that the snapshot did not accept."""
-        return self.age >= ANCHOR.lifetime
+from .tuning import ANCHOR, COURSE, LEARNING, TRACKLETS
 
 
 @dataclass
@@ -51,6 +33,9 @@ class Record:
     jumped: float = 0.0
     """The chance that it was wrong when it was least sure, and its longest jump. Both fade slowly, since to follow a
     thing well is no proof of having picked the right one."""
+    lately: Anchor | None = None
+    trail: Trail = field(default_factory=Trail)
+    course: Course | None = None
     frames: int = 0
     support: float = 0.0
     """Log odds that the segmenter adds to a candidate which continues the track."""
@@ -69,6 +54,27 @@ class Record:
     def confirm(self) -> None:
         """It is known, from outside, to be on the target."""
         self.state, self.shaken, self.jumped = TrackState(self.state.settings), 0.0, 0.0
+        self.trail, self.course = Trail(), None
+
+    def rejoin(self, course: Course) -> None:
+        """The target kept to it. What was learned since is of something else."""
+        self.anchor, self.turn, self.trail = replace(course.anchor, age=0), course.anchor.turn, Trail()
+        self.appearance = course.anchor.appearance.snapshot()
+        self.motion.redirect(course.box, course.velocity)
+
+    def keep_course(self, course: Course | None) -> None:
+        """After `motion` has settled on a box, in a frame that brought the old `course` to this."""
+        motion = self.motion
+        if self.state.status is Status.LOST or not (motion.camera.known and 0 < motion.gap <= COURSE.longest_gap):
+            self.trail, self.course = Trail(), None
+            return
+        if self.frames % COURSE.snapshots_every == 0 and not self.state.doubt:
+            self.lately = Anchor(self.appearance.snapshot(), self.turn)
+        self.trail.add(motion.camera, motion.gap, motion.box, self.lately or self.anchor)
+        if course and course.age < COURSE.lifetime and distance(course.box, motion.box) > COURSE.rejoined:
+            self.course = course
+        else:
+            self.course = self.trail.course_left(motion.box) if self.frames % 2 else None
 
     def view_angle(self, turn: float) -> float:
         """A slight turn is left to the filter, since a target that deforms seems to turn a little."""

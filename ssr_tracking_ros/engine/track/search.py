@@ -32,7 +32,7 @@ class Searcher:
         response = detection.response
         bias = _bonuses(len(response.values))
         if not self.relit:
-            shares = self.appearance.colours.share_map(self.frame, response.region, box.size, response.values.shape)
+            shares = self.appearance.foreground.share_map(self.frame, response.region, box.size, response.values.shape)
             bias = plus_scaled(bias, shares, LOCAL.colour_bonus)
         best = self.appearance.filter.locate(detection, bias)
         return [self._match(best), *map(self._match, self._other_peaks(detection, best, most - 1))]
@@ -85,12 +85,12 @@ def distinct(matches: Iterable[Match]) -> list[Match]:
     """The best match of each object."""
     kept: list[Match] = []
     for match in sorted(matches, key=lambda match: -match.evidence):
-        if not any(_same_object(match.box, other.box) for other in kept):
+        if not any(same_object(match.box, other.box) for other in kept):
             kept.append(match)
     return kept
 
 
-def _same_object(first: Box, second: Box) -> bool:
+def same_object(first: Box, second: Box) -> bool:
     """At any size."""
     small, large = sorted((first, second), key=lambda box: box.area)
     return first.overlap(second) >= SEARCH.same or distance(small, large) < SEARCH.concentric

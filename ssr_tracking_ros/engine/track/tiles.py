@@ -8,9 +8,9 @@ import math
 import cv2
 import numpy as np
 
+from ..features.foreground import Foreground
 from ..frame import ImageView
 from ..geometry import Box
-from .colours import ColourModel
 from .tuning import SEARCH
 
 
@@ -33,7 +33,7 @@ class Tiles:
         return self if np.abs(factors - 1).max() < 0.1 else Tiles(frame, size, tuple(self._region * factors))
 
     def next(
-        self, frame: ImageView, colours: ColourModel | None, predicted: Box, count: int
+        self, frame: ImageView, colours: Foreground | None, predicted: Box, count: int
     ) -> tuple[list[Box], Tiles]:
         """A target-sized box in the middle of each tile to visit, and the tiles after that visit."""
         away = np.hypot(*((self._centres - predicted.centre) / self._region).T)
@@ -48,7 +48,7 @@ class Tiles:
         after._waiting[chosen] = 0
         return [Box.around(self._centres[i], self._size * self._scales[i]) for i in chosen], after
 
-    def _shares(self, frame: ImageView, colours: ColourModel) -> np.ndarray:
+    def _shares(self, frame: ImageView, colours: Foreground) -> np.ndarray:
         """For each tile, the most target-coloured box in it."""
         step = max(self._size.min() / 4, math.sqrt(frame.bounds.area / SEARCH.colour_map_pixels))
         rows, columns = (max(1, round(side / step)) for side in frame.shape)

@@ -36,13 +36,21 @@ class Gates:
 
 @dataclass(frozen=True)
 class Learning:
-    first_drops: tuple[float, ...] = 0.14, 0.08, 0.05, 0.28, 0.25, 0.0, 0.0, 0.37, 1.5, 0.35, 0.4
+    first_drops: tuple[float, ...] = 1.0, 1.0, 0.05, 0.28, 0.25, 0.0, 0.0, 0.37, 1.5, 0.35, 0.4
     """How far each measure settles below its value on the first frame, which matches itself perfectly."""
-    level_rates: tuple[float, ...] = 0.01, 0.01, 0.03, 0.05
+    level_rates: tuple[float, ...] = 0.03, 0.03, 0.03, 0.05
     """Of each measure of colour, and the rest. Slow ones notice a target that slides behind something."""
+    unchanged: float = 4.0
+    """A correction with less evidence shows that the target has changed."""
     shape_rate: float = 0.1
     own_shapes: int = 24
-    distractor_shapes: int = 48
+    distractors: int = 48
+    familiar_shape: float = 0.75
+    familiar_palette: float = 0.9
+    """A gallery's entry is refined by what correlates this well with it."""
+    palette_rate: float = 0.03
+    palette_noise: float = 0.04
+    """Palettes whose correlation is this near 1 are as good as the same."""
     unrelated: float = 0.3
     """Any shape correlates about this well with one of a few dozen others."""
     turn_pixels: int = 576
@@ -146,7 +154,7 @@ class Anchoring:
     """Frames between its reviews, and before it may be renewed: a slow change must have time to add up."""
     shaken: float = 0.15
     """It reviews every frame of a track that is more `Record.shaken` than this."""
-    convinced: float = 4.0
+    convinced: float = 1.5
     """The anchor is renewed when it has this much evidence for the track..."""
     patience: int = 100
     """...or when the track is sure after this many frames, however it has changed."""
@@ -154,6 +162,27 @@ class Anchoring:
     """A match with less evidence is not worth a review."""
     revert: float = 2.0
     """What was learned since is dropped when the target is found again with this much more evidence by the anchor."""
+
+
+@dataclass(frozen=True)
+class Coursing:
+    spans: tuple[tuple[int, int], ...] = (6, 4), (10, 10), (16, 20)
+    """A line is fitted to the places of so many frames, which ended so many ago: for fast walkers, and slow ones."""
+    steady: float = 0.2
+    left: float = 0.5
+    """It is a course if they were within the first of it, and the track is now beyond the second."""
+    rejoined: float = 0.3
+    apart: float = 0.7
+    lifetime: int = 30
+    """It is kept until the track is back this near; looked at while the track is this far; for at most these frames."""
+    every: tuple[int, int] = 2, 5
+    empty: float = -6.0
+    """Frames between looks: while its history is above this evidence, and below."""
+    history_rate: float = 0.4
+    snapshots_every: int = 6
+    """Frames between the snapshots of the appearance that a course may start from."""
+    longest_gap: int = 8
+    """More dropped frames than this end a trail."""
 
 
 @dataclass(frozen=True)
@@ -206,4 +235,4 @@ class Departing:
 
 GATES, LEARNING, LOCAL, SEARCH = Gates(), Learning(), LocalSearch(), WideSearch()
 TRACKLETS, ANCHOR, CLUTTER = Linking(), Anchoring(), Cluttering()
-OUTLINE, DEPARTURE = Outlining(), Departing()
+COURSE, OUTLINE, DEPARTURE = Coursing(), Outlining(), Departing()

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..method import Candidate
 from ..result import Status
 from .appearance import Match
+from .course import Course
 from .evidence import appearance_lines
 from .record import Record
-from .search import distinct
+from .search import distinct, same_object
 from .tracklets import Tracklet, link
 from .tuning import ANCHOR, GATES, LOCAL, TRACKLETS
 
@@ -33,6 +34,8 @@ class Weighed(Candidate):
     """Log odds that it is a known distractor, which count against it in full."""
     odds: float
     """Log odds that it is the target, against none of the candidates being it."""
+    course: tuple[float, ...] = ()
+    """The values of `evidence.COURSE`, if it was found on a course that the track has left. They give its odds."""
 
 
 class Weigher:
@@ -59,6 +62,13 @@ class Weigher:
                 for index, match in enumerate(matches)
             ]
         return max(self.candidates, key=lambda one: one.odds, default=None)
+
+    def contest(self, held: Weighed, course: Course, match: Match) -> None:
+        """Set what the course's anchor found on it against the candidate that the track would take."""
+        odds = held.odds + self._track.appearance.evidence.course.of(course.cues)
+        rival = replace(self._weigh(match, self._track.motion.away(match.box), False, None), course=course.cues)
+        others = [one for one in self.candidates if one is held or not same_object(one.match.box, match.box)]
+        self.candidates = [*others, replace(rival, odds=odds, margin=odds - held.odds + held.margin)]
 
     def _review(self, match: Match) -> Match:
         anchor = self._track.anchor

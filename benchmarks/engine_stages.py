@@ -24,10 +24,8 @@ from ssr_tracking_ros.engine.filters.model import Model
 from ssr_tracking_ros.engine.filters.scale import ScaleFilter
 from ssr_tracking_ros.engine.kernels.arrays import matrix_product
 from ssr_tracking_ros.engine.scene import TUNING, Scene
-from ssr_tracking_ros.engine.track import appearance
-from ssr_tracking_ros.engine.track.colours import ColourModel
 from ssr_tracking_ros.engine.track.outline import Outline
-from ssr_tracking_ros.engine.track.shapes import Gallery
+from ssr_tracking_ros.engine.track.views import Gallery, View
 
 FRAMES = 100
 REST = "Decisions, in Python"
@@ -82,19 +80,13 @@ STAGES: dict[str, list[tuple[Any, str, Callable[..., Work]]]] = {
         (Scene, "__init__", lambda *_: (resampling(TUNING.thumbnail_pixels, 3) + transform(), 144 * 1920)),
         (Scene, "since", lambda *_: (transform(), 8 * TUNING.thumbnail_pixels)),
     ],
-    "Shapes": [
-        (appearance, "shape_of", lambda *_: (resampling(32**2, 3) + hog(32**2, 3, 4), 0)),
+    "Shapes and palettes": [
+        (View, "of", lambda *_: (resampling(32**2, 3) + hog(32**2, 3, 4) + 30 * 32**2 + glimpse(), 0)),
         (Gallery, "likeness", lambda _, own, shape: (own._count * shape.size, own._count * shape.nbytes)),
         (Gallery, "add", lambda _, own, shape: (own._count * shape.size, own._count * shape.nbytes)),
     ],
-    "Colours": [
-        (appearance, "histograms", lambda result, *_: (resampling(40**2, 3), result.nbytes)),
-        (ColourModel, "share_map", lambda result, *_: (resampling(result.size, 3), 0)),
-        (ColourModel, "measure", lambda _, __, seen: (3 * seen.size, seen.nbytes)),
-        (ColourModel, "learn", lambda _, __, seen: (4 * seen.size, 2 * seen.nbytes)),
-    ],
     "Foreground and outline": [
-        (appearance, "glimpse", lambda *_: (glimpse(), 0)),
+        (Foreground, "share_map", lambda result, *_: (resampling(result.size, 3), 0)),
         (Foreground, "contrast", lambda *_: (3 * 40**2, 0)),
         (Foreground, "learn", lambda _, model, *__: (8 * model.chances.size + 3 * 40**2, 4 * model.chances.nbytes)),
         (Outline, "follow", lambda *_: (glimpse() + 50 * 40**2 + 100 * 22**2, 0)),

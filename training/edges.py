@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 import torch
-from rounds import FOLDS, Run, fold_of
+from rounds import FOLDS, Run, fold_of, weights_of
 
 from ssr_tracking_ros.engine.geometry import overlap
 from ssr_tracking_ros.engine.kernels.foreground import perceptron
@@ -20,11 +19,10 @@ SPREAD, OUTPUT = 0.5, 0.2
 
 
 class EdgeTable:
-    """The followed frames of many runs. Those of a sequence with many, such as a crowd, weigh less each."""
+    """The followed frames of many runs. A long run weighs little more than a short one."""
 
     def __init__(self, runs: Sequence[Run]) -> None:
-        clips = Counter(name for name, _ in runs)
-        weights = [1 / (len(one.edges) + 20) / clips[name] ** 0.5 for name, one in runs]
+        weights = weights_of(runs) / [len(one.edges) + 20 for _, one in runs]
         rows = [(*row, fold_of(name), weight) for (name, one), weight in zip(runs, weights) for row in one.edges]
         self.cues, self.offsets, self.folds, self.weights = map(np.array, zip(*rows))
 

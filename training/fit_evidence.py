@@ -17,7 +17,7 @@ import numpy as np
 from edges import EdgeTable
 from recording import Candidates, record
 from regression import Choices, fit
-from rounds import FOLDS, Run, fold_of, parse, played, save
+from rounds import FOLDS, Run, fold_of, parse, played, save, weights_of
 
 from ssr_tracking_ros.engine.presets import DEFAULT_PRESET
 from ssr_tracking_ros.engine.track import outline
@@ -28,12 +28,14 @@ EVERY = 2
 CLEAN, POLLUTED_WEIGHTS = 3, (0.05, 1.0)
 """Once a tracker has learned something else, its cues vouch for that. Such frames would teach the model to ignore
 the very cues that keep the memory clean, so they weigh little in the appearance, and fully only in the context."""
-UNUSED = tuple(f"{name} change" for name in ("palette margin", "known shape", "distractor shape", "texture", "sharpness"))
+UNUSED = tuple(
+    f"{name} change" for name in ("palette margin", "known shape", "distractor shape", "texture", "sharpness")
+)
 """Measured along with others, but the left-out loss is lower without them."""
 
 
 class Table:
-    """The candidates of many runs. Every run weighs about the same."""
+    """The candidates of many runs. A long run weighs little more than a short one."""
 
     def __init__(self, runs: Sequence[Run], deep: bool) -> None:
         names, recordings = zip(*((name, recording.candidates) for name, recording in runs))
@@ -44,7 +46,7 @@ class Table:
         # nothing of how a target moves, so only the track's own candidate is judged there.
         kept = (joined.frames % EVERY == 0) & (~polluted | (joined.continues > 0))
         rows, run, polluted = Candidates(*(part[kept] for part in vars(joined).values())), run[kept], polluted[kept]
-        weights = 1 / np.array([one.frames.max() + 50 for one in recordings])[run]
+        weights = (weights_of(runs) / [one.frames.max() + 50 for one in recordings])[run]
         clean, weights = (weights * np.where(polluted, share, 1) for share in POLLUTED_WEIGHTS)
         self.names, self.review = appearance_cues(deep), rows.review
         self.folds = np.array([fold_of(name) for name in names])[run]
@@ -74,7 +76,9 @@ class ContestTable:
     def __init__(self, runs: Sequence[Run]) -> None:
         rows = [(*row, fold_of(name)) for name, one in runs for row in one.contests]
         cues, labels, self.folds = map(np.array, zip(*rows))
-        self.choices = Choices(cues, np.arange(len(rows)), labels.astype(float), np.ones(len(rows)), np.zeros(len(rows)))
+        self.choices = Choices(
+            cues, np.arange(len(rows)), labels.astype(float), np.ones(len(rows)), np.zeros(len(rows))
+        )
 
     def fit(self, rows: np.ndarray, without: Sequence[str] = ()) -> dict:
         return fit(self.choices[rows], COURSE, [name for name in COURSE if name not in without])

@@ -7,6 +7,7 @@ import json
 import pickle
 import re
 import zlib
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,7 @@ import numpy as np
 from events import EVENTS, altered, distant, monochrome
 from footage import Clip, Shot, Track, clips, read_tracks
 
-FOLDS, KEPT_ROUNDS = 4, 3
+FOLDS, KEPT_ROUNDS = 4, 4
 SHARES = {
     "nothing": 0.34,
     "light": 0.08,
@@ -80,6 +81,12 @@ def _run(record: Recorder, clip: Clip, event: str, elsewhere: Track) -> Run:
     if clip.seed % DISTANT_EVERY == 0:
         shots = distant(shots, clip.seed)
     return clip.track.folder.name, record(monochrome(shots, clip.seed) if clip.seed % MONOCHROME_EVERY == 0 else shots)
+
+
+def weights_of(runs: Sequence[Run]) -> np.ndarray:
+    """Those of a sequence with many, such as a crowd, weigh less each."""
+    clips = Counter(name for name, _ in runs)
+    return np.array([clips[name] ** -0.5 for name, _ in runs])
 
 
 def fold_of(sequence: str) -> int:

@@ -84,7 +84,11 @@ def _fixed_lines(now: np.ndarray, before: np.ndarray) -> np.ndarray | None:
     fixed = (np.minimum(levels, ~levels) <= TUNING.extreme_levels) & _unchanged(now, before)
     if np.count_nonzero(fixed) < TUNING.least_length:
         return None
-    fixed &= cv2.absdiff(levels, cv2.medianBlur(levels, 2 * TUNING.thickness + 1)) > TUNING.least_contrast
+    square = np.ones((TUNING.thickness + 2,) * 2, np.uint8)
+    darker, lighter = (cv2.morphologyEx(levels, hat, square) for hat in (cv2.MORPH_BLACKHAT, cv2.MORPH_TOPHAT))
+    fixed &= np.maximum(darker, lighter) > TUNING.least_contrast
+    if np.count_nonzero(fixed) < TUNING.least_length:
+        return None
     _, labels, stats, _ = cv2.connectedComponentsWithStats(fixed.view(np.uint8))
     # A line of the scene that runs along the camera's motion seems fixed too, but only an overlay has two directions.
     wide = stats[1:, 2:4].min(1) >= TUNING.least_length

@@ -47,11 +47,15 @@ class DeepSsrSettings(CnnSettings, SsrSettings):
 
 _FINE_SCALES = 2048
 """The scale filter's pixels, in presets that can spare the time."""
+_INNER = 0.85
+"""The share of a box's sides that it reads, with SSR."""
 
 
 def _maker(design: Design, settings: FilterSettings) -> Callable[[ImageView, Box], CorrelationFilter]:
     if design.scales > 1:  # SSR tries them on few frames, so it needs a cheap estimate for the rest
-        design = replace(design, scale_pixels=_FINE_SCALES if isinstance(settings, SsrSettings) else 0)
+        design = replace(
+            design, scale_pixels=_FINE_SCALES if isinstance(settings, SsrSettings) else 0, scale_span=_INNER
+        )
     return functools.partial(CorrelationFilter, design=design, settings=settings)
 
 
@@ -61,7 +65,7 @@ def _eco_hc(settings: FilterSettings) -> FilterMaker:
 
 def _robust_eco_hc(settings: FilterSettings) -> Callable[[ImageView, Box], CorrelationFilter]:
     features = centred(hog_features(6, kept=10) + colour_features(4, kept=4, energy=1.5))
-    design = Design(features, foreground=5.0, first_iterations=15, varied=0.5, scale_pixels=1110, scale_span=0.85)
+    design = Design(features, foreground=5.0, first_iterations=15, varied=0.5, scale_pixels=1110, scale_span=_INNER)
     return _maker(design, settings)
 
 

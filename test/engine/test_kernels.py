@@ -323,7 +323,10 @@ def test_a_sample_in_one_call_is_that_of_its_stages(colour):
     frame, box = ImageView(texture(3, (90, 120)), (90, 120), colour).turned(0.3), Box(40, 30, 25, 20)
     sampler = Sampler(frame, box, centred(hog_features(6, kept=10)) + colour_features(4, energy=2), FilterSettings())
     region = sampler.region(box.moved((3, 2)))
-    (maps, spectrum), expected = sampler.sample(frame, region, 0.3), sampler.maps(sampler.patch(frame, region))
+    (maps, spectrum), expected = (
+        sampler.sample(frame, region, 0.3, sampler.tables),
+        sampler.maps(sampler.patch(frame, region)),
+    )
     for found, wanted in zip(maps, expected, strict=True):
         close(found, wanted)
     close(spectrum, sampler.layout.transform(expected, 0.3))

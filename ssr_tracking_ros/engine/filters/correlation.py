@@ -99,7 +99,7 @@ class CorrelationFilter:
         if design.foreground:
             features += foreground_features(frame, box, design.foreground)
         self._sampler = Sampler(frame, box, features, settings)
-        self._layout = self._sampler.layout
+        self._layout, self._tables = self._sampler.layout, self._sampler.tables
         self._label_width = settings.label_width * math.sqrt(math.prod(self._sampler.target_share))
         penalty, self._context_penalty = (
             Penalty(self._layout, weight_map(self._sampler.target_share, _FLOOR, settings.edge_penalty, context))
@@ -152,7 +152,7 @@ class CorrelationFilter:
 
     def guide(self, foreground: Foreground) -> None:
         if self._design.foreground:
-            self._sampler = self._sampler.with_last_table(foreground.table)
+            self._tables = [*self._tables[:-1], foreground.table]
 
     def correct(self, frame: ImageView, box: Box, is_certain: bool = False) -> Detection:
         gain, most = _CERTAIN_CORRECTION if is_certain else _CORRECTION
@@ -223,7 +223,7 @@ class CorrelationFilter:
 
     def _sample(self, frame: ImageView, box: Box, taper: float = 1.0) -> Sample:
         region = self._sampler.region(box)
-        maps, spectrum = self._sampler.sample(frame, region, taper)
+        maps, spectrum = self._sampler.sample(frame, region, taper, self._tables)
         return Sample(region, frame.angle, maps, spectrum, self._respond(spectrum, self._model.coefficients))
 
     def _respond(self, spectrum: np.ndarray, coefficients: np.ndarray) -> Response:

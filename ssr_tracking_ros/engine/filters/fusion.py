@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import dataclasses
 from dataclasses import dataclass
 
 import numpy as np
@@ -50,29 +49,30 @@ class FusedFilter:
         fast = self._fast.detect(frame, box)
         as_expected = distance(fast.box, box) < _SURPRISE and distance(box, self._last_box) < 1
         if self._due_in > 0 and as_expected and fast.peak >= _DOUBT * self._fast_level:
-            return dataclasses.replace(fast, sample=Pair(fast, None))
+            return _alone(fast)
         return self._fuse(Pair(fast, self._deep.detect(frame, box)), None)
 
     def sweep(self, frame: ImageView, box: Box) -> Detection:
         fast = self._fast.sweep(frame, box)
-        return dataclasses.replace(fast, sample=Pair(fast, None))
+        return _alone(fast)
 
     def locate(self, detection: Detection, bias: np.ndarray | int | None = None) -> Detection:
         pair = detection.sample
         if pair.deep:
             return self._fuse(pair, bias)
-        return dataclasses.replace(self._fast.locate(pair.fast, bias), sample=pair)
+        return _showing(self._fast.locate(pair.fast, bias), pair)
 
     def measure(self, detection: Detection) -> tuple[float, ...]:
         fast, deep = _parts(detection)
-        fast = dataclasses.replace(fast, peak=detection.peak)
-        return self._fast.measure(fast) + (self._deep_measures(deep) if deep else self._standing)
+        return self._fast.measure(_peaking(fast, detection.peak)) + (
+            self._deep_measures(deep) if deep else self._standing
+        )
 
     def rescore(self, detection: Detection) -> Detection:
         fast, deep = _parts(detection)
         fast = self._fast.rescore(fast)
         if deep is None:
-            return dataclasses.replace(fast, sample=Pair(fast, None))
+            return _alone(fast)
         return self._verdict(fast, self._deep.rescore(deep), detection.box)
 
     def search_scales(self, frame: ImageView, detection: Detection) -> Detection:
@@ -81,7 +81,7 @@ class FusedFilter:
     def resize(self, frame: ImageView, detection: Detection) -> Detection:
         fast, deep = _parts(detection)
         fast = self._fast.resize(frame, fast)
-        return dataclasses.replace(detection, box=fast.box, sample=Pair(fast, deep))
+        return _showing(detection.at(fast.box), Pair(fast, deep))
 
     def remember(self, detection: Detection) -> None:
         fast, deep = _parts(detection)
@@ -119,7 +119,19 @@ class FusedFilter:
         return Detection(box, peak, fast.response, Pair(fast, deep), fast.angle)
 
     def _deep_measures(self, deep: Detection) -> tuple[float, ...]:
-        return self._deep.measure(dataclasses.replace(deep, peak=self._deep.value_at(deep)))
+        return self._deep.measure(_peaking(deep, self._deep.value_at(deep)))
+
+
+def _showing(detection: Detection, pair: Pair) -> Detection:
+    return Detection(detection.box, detection.peak, detection.response, pair, detection.angle)
+
+
+def _alone(fast: Detection) -> Detection:
+    return _showing(fast, Pair(fast, None))
+
+
+def _peaking(detection: Detection, peak: float) -> Detection:
+    return Detection(detection.box, peak, detection.response, detection.sample, detection.angle)
 
 
 def _parts(detection: Detection) -> tuple[Detection, Detection | None]:

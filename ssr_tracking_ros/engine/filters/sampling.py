@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import copy
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -43,25 +43,23 @@ class Sampler:
         raw = Layout([(len(plain), plain.shape[-1]) for plain in maps], leads)
         self.first = raw.blocks(raw.transform(maps))
         """The first frame's spectrum before projection: (2, channels, frequencies) for each block."""
-        self._tables = [table(frame.channels) if table else (None, 0) for table in features.tables]
+        self.tables = [table(frame.channels) if table else (None, 0) for table in features.tables]
+        """Each block's table of colours, as of the first frame."""
         self._bases: dict[float, list[tuple[np.ndarray, np.ndarray, Rings]]] = {}
 
-    def with_last_table(self, table: tuple[np.ndarray, int]) -> Sampler:
-        twin = copy.copy(self)
-        twin._tables = [*self._tables[:-1], table]
-        return twin
-
-    def sample(self, frame: ImageView, region: Box, taper: float) -> tuple[list[np.ndarray], np.ndarray]:
+    def sample(
+        self, frame: ImageView, region: Box, taper: float, tables: Sequence[tuple[np.ndarray | None, int]]
+    ) -> tuple[list[np.ndarray], np.ndarray]:
         """The region's `maps`, and their spectrum."""
         layout = self.layout
-        if not self._tables:
+        if not tables:
             maps = self.maps(self.patch(frame, region))
             return maps, layout.transform(maps, taper)
         if taper not in self._bases:
             self._bases[taper] = [analysis(cells, lead, taper) for cells, lead in zip(layout.cells, layout.leads)]
         blocks = [
             (block.cell, table, levels, projection if block.kept else None, block.centred, block.energy)
-            for block, (table, levels), projection in zip(self.features.blocks, self._tables, self.projections)
+            for block, (table, levels), projection in zip(self.features.blocks, tables, self.projections)
         ]
         bases = self._bases[taper]
         return sample(frame.source, region, frame.angle, frame.channels, self.side, blocks, bases, layout.size)

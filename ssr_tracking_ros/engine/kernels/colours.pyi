@@ -10,7 +10,14 @@ def pooled_rows(patch: np.ndarray, table: np.ndarray, levels: int, cell: int) ->
     """The table's row for each 2x2 block's mean colour, averaged over cells: (row length, cells down, cells across)."""
 
 def back_projection(
-    pixels: Pixels, box: Sequence[float], angle: float, channels: int, rows: int, columns: int, table: np.ndarray, levels: int
+    pixels: Pixels,
+    box: Sequence[float],
+    angle: float,
+    channels: int,
+    rows: int,
+    columns: int,
+    table: np.ndarray,
+    levels: int,
 ) -> np.ndarray:
     """(rows, columns): for each pixel of `Pixels.patch`, the value of its colour in a table of one column."""
 

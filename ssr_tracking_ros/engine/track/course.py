@@ -39,10 +39,17 @@ class Course:
     def is_empty(self) -> bool:
         return bool(self.cues) and self.cues[0] < COURSE.empty
 
+    def is_open(self, track: Box) -> bool:
+        """Whether the target may yet prove to be on it."""
+        is_cleared = bool(self.cues) and self.cues[1] > COURSE.clear
+        return self.age < COURSE.lifetime and not is_cleared and distance(self.box, track) > COURSE.rejoined
+
     def is_due(self, track: Box, shape: tuple[int, int]) -> bool:
         """Whether to look at it in this frame."""
         every = COURSE.every[self.is_empty]
-        return self.age % every == 0 and distance(self.box, track) > COURSE.apart and self.box.share_in_view(shape) > 0.5
+        return (
+            self.age % every == 0 and distance(self.box, track) > COURSE.apart and self.box.share_in_view(shape) > 0.5
+        )
 
     def seen(self, own: Match, track: Match) -> Course:
         """With the anchor's matches of what is on it, and of what the track is on."""
@@ -55,12 +62,17 @@ class Trail:
     """Where a track has lately been, in the coordinates of the scene as it was when the trail began."""
 
     def __init__(self) -> None:
-        self._camera = STILL
+        self._camera, self._clear_frames = STILL, 0
         self._places: deque[complex] = deque(maxlen=max(map(sum, COURSE.spans)))
-        self._anchors: deque[Anchor] = deque(maxlen=self._places.maxlen)
+        self._anchors: deque[Anchor] = deque(maxlen=max(lag for _, lag in COURSE.spans))
 
-    def add(self, camera: CameraChange, gap: int, box: Box, anchor: Anchor) -> None:
+    @property
+    def last_anchor(self) -> Anchor | None:
+        return self._anchors[-1] if self._anchors else None
+
+    def add(self, camera: CameraChange, gap: int, box: Box, anchor: Anchor, is_obscured: bool) -> None:
         """The last frame was `gap` periods ago."""
+        self._clear_frames = 0 if is_obscured else self._clear_frames + gap
         self._camera = self._camera.then(camera)
         place = (complex(*box.centre) - self._camera.shift) / self._camera.scale
         step = (place - self._places[-1]) / gap if self._places else 0j
@@ -69,11 +81,11 @@ class Trail:
             self._anchors.append(anchor)
 
     def course_left(self, box: Box) -> Course | None:
-        """If the track went straight for a while, and `box`, its last, is far from that line."""
-        (scale, shift, *_), places = self._camera, np.array(self._places)
-        side = math.sqrt(box.area) / abs(scale)
+        """If the track went straight for a while, was then obscured, and `box`, its last, is far from that line."""
+        scale, shift = self._camera.scale, self._camera.shift
+        side, places = math.sqrt(box.area) / abs(scale), list(self._places)
         for span, lag in COURSE.spans:
-            if len(places) >= span + lag:
+            if len(places) >= span + lag and self._clear_frames < lag:
                 place, velocity, *misses = (_line(span, lag) @ places[-span - lag : -lag]).tolist()
                 is_steady = math.hypot(*map(abs, misses)) < COURSE.steady * side
                 if is_steady and abs(place - self._places[-1]) > COURSE.left * side:

@@ -139,7 +139,7 @@ class SsrMethod:
         else:
             context = self._coast(frame, proposal.nearby, found)
         track.misgive(odds, found.surprise if found and not found.continues else 0.0)
-        track.keep_course(course)
+        track.keep_course(course, found.match.evidence if found else -math.inf)
         if odds >= 0:
             motion.confirm()
         return self._result(proposal.nearby, context, found, likeliest, free)
@@ -169,7 +169,9 @@ class SsrMethod:
         beside = [all(one is not other for other in free) for one in others]
         if found and odds > GATES.sure and (not track.anchor.is_behind or found.review.evidence > GATES.sure):
             for index, one in enumerate(others):
-                on_course = proposal.course and not found.course and distance(one.box, proposal.course.box) < COURSE.apart
+                on_course = (
+                    proposal.course and not found.course and distance(one.box, proposal.course.box) < COURSE.apart
+                )
                 beside[index] |= one.box.overlap(found.box) < TRACKLETS.apart and not on_course
                 if beside[index] and track.frames % SEARCH.distractors_every == 0:
                     track.appearance.learn_distractor(one.match)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 
-from ..geometry import distance, ramp
+from ..geometry import ramp
 from ..motion import Motion
 from ..result import Status
 from .anchor import Anchor
@@ -33,7 +33,6 @@ class Record:
     jumped: float = 0.0
     """The chance that it was wrong when it was least sure, and its longest jump. Both fade slowly, since to follow a
     thing well is no proof of having picked the right one."""
-    lately: Anchor | None = None
     trail: Trail = field(default_factory=Trail)
     course: Course | None = None
     frames: int = 0
@@ -62,16 +61,17 @@ class Record:
         self.appearance = course.anchor.appearance.snapshot()
         self.motion.redirect(course.box, course.velocity)
 
-    def keep_course(self, course: Course | None) -> None:
-        """After `motion` has settled on a box, in a frame that brought the old `course` to this."""
+    def keep_course(self, course: Course | None, evidence: float) -> None:
+        """After `motion` has settled on a box, for looks of this `evidence`. `course` is the old one, moved on."""
         motion = self.motion
         if self.state.status is Status.LOST or not (motion.camera.known and 0 < motion.gap <= COURSE.longest_gap):
             self.trail, self.course = Trail(), None
             return
-        if self.frames % COURSE.snapshots_every == 0 and not self.state.doubt:
-            self.lately = Anchor(self.appearance.snapshot(), self.turn)
-        self.trail.add(motion.camera, motion.gap, motion.box, self.lately or self.anchor)
-        if course and course.age < COURSE.lifetime and distance(course.box, motion.box) > COURSE.rejoined:
+        anchor = self.trail.last_anchor
+        if anchor is None or (self.frames % COURSE.snapshots_every == 0 and not self.state.doubt):
+            anchor = Anchor(self.appearance.snapshot(), self.turn)
+        self.trail.add(motion.camera, motion.gap, motion.box, anchor, evidence < COURSE.clear)
+        if course and course.is_open(motion.box):
             self.course = course
         else:
             self.course = self.trail.course_left(motion.box) if self.frames % 2 else None

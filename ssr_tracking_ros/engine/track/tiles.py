@@ -32,9 +32,7 @@ class Tiles:
         factors = size / self._size
         return self if np.abs(factors - 1).max() < 0.1 else Tiles(frame, size, tuple(self._region * factors))
 
-    def next(
-        self, frame: ImageView, colours: Foreground | None, predicted: Box, count: int
-    ) -> tuple[list[Box], Tiles]:
+    def next(self, frame: ImageView, colours: Foreground | None, predicted: Box, count: int) -> tuple[list[Box], Tiles]:
         """A target-sized box in the middle of each tile to visit, and the tiles after that visit."""
         away = np.hypot(*((self._centres - predicted.centre) / self._region).T)
         urge = (

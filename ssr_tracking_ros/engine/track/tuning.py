@@ -171,6 +171,8 @@ class Coursing:
     steady: float = 0.2
     left: float = 0.5
     """It is a course if they were within the first of it, and the track is now beyond the second."""
+    clear: float = 3.5
+    """Looks with more evidence than this are of the target alone, so no swap has happened."""
     rejoined: float = 0.3
     apart: float = 0.7
     lifetime: int = 30

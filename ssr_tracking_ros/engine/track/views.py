@@ -27,7 +27,7 @@ class View(NamedTuple):
 
     shape: np.ndarray
     palette: np.ndarray
-    """The colours from top to bottom. They tell people apart far better than their shapes, which change at each step."""
+    """The colours from top to bottom. They tell people apart far better than shapes, which change at each step."""
     texture: float
     """The spread of the grey levels."""
     glimpse: Glimpse

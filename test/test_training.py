@@ -4,13 +4,14 @@ import numpy as np
 import pytest
 from edges import EdgeTable
 from events import EVENTS, altered
+from fit_evidence import ContestTable
 from footage import clips, read_tracks
 from recording import Recording, record
 from recordings import clip, write_labels, write_video
 from regression import Choices, fit
 
 from ssr_tracking_ros.engine.kernels.foreground import perceptron
-from ssr_tracking_ros.engine.track.evidence import CONTEXT, Additive, appearance_cues
+from ssr_tracking_ros.engine.track.evidence import CONTEXT, COURSE, Additive, appearance_cues
 
 NAMES = "peak", "distance", "noise"
 
@@ -31,9 +32,18 @@ def test_the_fit_recovers_the_log_odds_that_made_the_labels():
 def test_the_outline_is_fitted_in_the_form_that_the_tracker_reads():
     cues = np.random.default_rng(0).normal((0, 5, 0), (1, 0.1, 1), (8, 100, 4, 3)).astype(np.float32)
     offsets = 0.1 * np.abs(cues[..., 0]) - (cues[..., 1] - 5)
-    table = EdgeTable([(str(run), Recording(None, list(zip(cues[run], offsets[run])))) for run in range(8)])
+    table = EdgeTable([(str(run), Recording(None, list(zip(cues[run], offsets[run])), [])) for run in range(8)])
     found = perceptron(cues[0].reshape(-1, 3), table.fit(np.arange(800) >= 100).astype(np.float32))
     assert np.abs(found - offsets[0].ravel()).mean() < 0.2 * offsets.std()
+
+
+def test_a_course_is_fitted_to_win_by_its_looks_against_the_track_s():
+    random = np.random.default_rng(0)
+    cues = random.uniform(-3, 3, (8, 500, 2))
+    won = cues[..., 0] - cues[..., 1] > random.logistic(size=(8, 500))
+    table = ContestTable([(str(run), Recording(None, [], list(zip(cues[run], won[run])))) for run in range(8)])
+    assert Additive(COURSE, **table.fit(table.folds >= 0)).of((1, -1)) == pytest.approx(2, abs=0.4)
+    assert table.held_out_loss() < 0.8 * table.held_out_loss(["track looks"])
 
 
 @pytest.mark.parametrize("event", EVENTS)

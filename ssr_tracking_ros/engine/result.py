@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import cached_property
 
@@ -67,3 +67,12 @@ class Result:
     def mask(self) -> np.ndarray | None:
         """A bool array of the image's height and width. None without the segmenter, and while it has no mask."""
         return self.silhouette.mask() if self.silhouette else None
+
+
+def apart(results: Collection[Result]) -> list[Result]:
+    """The results for one image, with no pixel in two masks."""
+    masked = [result.silhouette for result in results if result.silhouette]
+    return [
+        replace(result, silhouette=result.silhouette.among(masked)) if result.silhouette and masked[1:] else result
+        for result in results
+    ]

@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -20,7 +20,7 @@ from .frame import checked_image
 from .geometry import checked_box, checked_point
 from .history import Capture, History
 from .method import Recipe
-from .result import Result
+from .result import Result, apart
 from .target import Target, check_same_shape, check_start
 from .timing import checked_time
 
@@ -281,15 +281,11 @@ def advance_together(frames: Sequence[tuple[TrackSet, Capture]], image: np.ndarr
 
 def _apart(groups: list[list[Report]]) -> list[list[Report]]:
     """The reports of one image, with no pixel in two masks."""
-    masked = [report.result.silhouette for reports in groups for report in reports if report.result.silhouette]
-    if len(masked) < 2:
+    results = [report.result for reports in groups for report in reports]
+    if not any(result.silhouette for result in results):
         return groups
-
-    def parted(report: Report) -> Report:
-        own = report.result.silhouette
-        return report._replace(result=replace(report.result, silhouette=own.among(masked))) if own else report
-
-    return [[parted(report) for report in reports] for reports in groups]
+    parted = iter(apart(results))
+    return [[report._replace(result=next(parted)) for report in reports] for reports in groups]
 
 
 def _advance_survivors(

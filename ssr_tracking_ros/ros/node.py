@@ -20,6 +20,7 @@ from .detector import Detector
 from .inputs import Channel, Input, image_channels
 from .locator import Locator
 from .nav2 import Nav2Follower
+from .occluders import Occluders
 from .outputs import Located, Outputs
 from .parameters import Parameters
 from .pipeline import Pipeline
@@ -49,6 +50,7 @@ class TrackerNode(LifecycleNode):
         self._initial_boxes = self.settings.current.node.initial_boxes()  # used once, however often it is configured
         self._problems = problems = Problems(self.get_logger())
         self._locator = Locator(problems, image_topic=self.resolve_topic_name("image"))
+        self._occluders = Occluders()
         self._outputs = Outputs(self, lambda: self.settings.current.node, problems)
         self._world = WorldOutputs(self, lambda: self.settings.current.node, problems, self._on_pose)
         action = self.settings.current.node.follow_action
@@ -201,7 +203,8 @@ class TrackerNode(LifecycleNode):
         header, results = frame.message.header, [report.result for report in reports]
         locations = self._locator.locate(header, frame.arrived, image.shape, results, settings)
         classes, followed = self._pipeline.hand_off.classes, next(filter(self._pipeline.is_followed, reports), None)
-        self._outputs.publish(Located(header, image, reports, locations, classes), followed, self._pipeline.is_behind)
-        positions = [location.position for location in locations]
+        own = self._occluders.removed(frame.elapsed, reports, locations)
+        self._outputs.publish(Located(header, image, reports, own, classes), followed, self._pipeline.is_behind)
+        positions = [location.position for location in locations]  # an occluder's tells the world to coast
         self._world.show(Sightings(frame, image.shape, self._locator.camera, reports, positions, classes, followed))
         self._diagnostics.record_answer(frame)

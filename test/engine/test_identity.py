@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from worlds import TARGET, texture, view
+from worlds import TARGET, sprite, texture, view
 
 from ssr_tracking_ros import Box, Status, create_tracker, update_all
 from ssr_tracking_ros.engine.association import assign
@@ -64,6 +64,26 @@ def test_twins_that_cross_keep_their_ids(both, in_front):
         if both and all(result.status is Status.TRACKING for result in results):
             assert overlap(results[0].box, results[1].box) < 0.6
     assert all(map(holds, results, boxes))
+
+
+@pytest.mark.parametrize("step", [(-1, 2), (0, -2), (1, 1.5)])
+@pytest.mark.parametrize("seed", [10, 11])
+def test_a_track_that_a_passer_by_carries_off_returns_to_the_target_on_its_course(step, seed):
+    passer, meeting = TARGET // 2 + sprite(seed) // 2, LEFT.moved((100, 0)).scaled(1.1)
+    (tracker,) = started(view((TARGET, LEFT)), LEFT)
+    for i in range(1, 76):
+        box = LEFT.moved((2.5 * i, 0))
+        result = tracker.update(view((TARGET, box), (passer, meeting.moved(np.multiply(step, i - 40)))))
+    assert holds(result, box)
+
+
+@pytest.mark.parametrize("turn", [(0, 2.5), (-2.5, 0), (0, 0)])
+def test_a_target_that_leaves_its_course_behind_a_post_is_followed(turn):
+    (tracker,), post = started(view((TARGET, LEFT)), LEFT), (COVER, Box(150, 60, 10, 110))
+    for i in range(1, 70):
+        box = LEFT.moved((2.5 * min(i, 47), 0)).moved(np.multiply(turn, max(i - 47, 0)))
+        result = tracker.update(view((TARGET, box), post))
+    assert holds(result, box)
 
 
 def test_a_target_does_not_move_to_one_that_another_holds():

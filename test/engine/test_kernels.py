@@ -35,6 +35,7 @@ from ssr_tracking_ros.engine.kernels import (
     colours,
     equations,
     flow,
+    foreground,
     gradients,
     mixtures,
     peaks,
@@ -162,10 +163,11 @@ def test_colour_bins(channels, levels):
     image[0, :2] = [0], [255]
     patch = np.ascontiguousarray(image.transpose(2, 0, 1), np.float32)
     bins = np.ravel_multi_index(patch.astype(int) * levels // 256, (levels,) * channels)
-    table, masks = noise(levels**channels, 5), np.maximum(noise(2, bins.size), 0)
-    binned = colours.Binned(Pixels(image, NO_GAIN, 1), (0, 0, 18, 12), 0, channels, 12, 18, levels)
-    close(binned.back_projection(table[:, 0].copy()), table[bins, 0])
-    close(binned.histograms(masks), [np.bincount(bins.ravel(), mask, len(table)) for mask in masks])
+    table, source = noise(levels**channels, 5), Pixels(image, NO_GAIN, 1)
+    close(
+        colours.back_projection(source, (0, 0, 18, 12), 0, channels, 12, 18, table[:, :1].copy(), levels),
+        table[bins, 0],
+    )
     for half in (1, 2, 3):
         means = table[bins].reshape(12 // half, half, 18 // half, half, 5).mean((1, 3)).transpose(2, 0, 1)
         close(colours.pooled_rows(patch.repeat(2, 1).repeat(2, 2), table, levels, 2 * half), means)
@@ -184,18 +186,30 @@ def test_window_means_are_scipy_s(rows, columns, wide, high):
     close(colours.window_means(values, wide, high), expected)
 
 
-def test_histograms_blend_and_compare():
-    held, seen = noise(2, 37) ** 2, noise(2, 37, seed=1) ** 2
-    blended, chances = colours.blend_histograms(held, seen, 0.25)
-    close(blended, 0.75 * held + 0.25 * seen)
-    close(chances, blended[0] / (blended.sum(0) + 1e-4))
-    expected = np.sqrt(held[0] * seen[0]).sum(), (seen[0] - seen[1]) @ chances
-    close(colours.compare_histograms(held, chances, seen), expected)
+@pytest.mark.parametrize("channels", [1, 3])
+def test_a_palette_holds_each_stripe_s_share_of_the_weights(channels):
+    patch, weights = np.ascontiguousarray(pixels(8, 6, channels).transpose(2, 0, 1), np.float32), noise(8, 6) ** 2
+    patch[:, 0, :3] = 0, 255, np.nan
+    close((colours.palette(patch, weights) ** 2).sum(1), weights.reshape(4, -1).sum(1) / weights.sum())
+
+
+def test_a_palette_follows_the_order_of_colours_and_changes_gently_with_their_shade():
+    def of(top, bottom):
+        patch = np.repeat(np.float32([top, bottom]).T, 32, 1).reshape(3, 8, 8)
+        return colours.palette(patch, np.ones((8, 8), np.float32)).ravel()
+
+    red, blue = np.array([40, 40, 200]), np.array([200, 60, 40])
+    assert of(red, blue) @ of(blue, red) == 0
+    assert (
+        min(of(gain * red, gain * blue) @ of(1.03 * gain * red, gain * blue) for gain in np.arange(0.5, 1.2, 0.01))
+        > 0.95
+    )
 
 
 def test_an_unseen_colour_never_becomes_denormal():
     tiny = np.finfo(np.float32).tiny
-    assert colours.blend_histograms(np.full((2, 9), tiny), np.zeros((2, 9), np.float32), 0.5)[0].min() > tiny
+    seen = foreground.Glimpse(IMAGE, (0, 0, 9, 9), 0, 3, 8)
+    assert seen.blend(np.full((2, 2048), tiny), np.zeros((2, 1600), np.float32), 0.5)[0].min() > tiny
 
 
 def channels_of(spectrum):
@@ -428,7 +442,6 @@ def test_a_consensus_is_the_least_squares_fit_to_its_inliers():
 SPECTRUM, SCORE, GRAM = noise(2, LAYOUT.size), noise(*WAVES.shape), RunningGram(LAYOUT)
 PENALTY, DATA = Penalty(LAYOUT, weight_map((0.3, 0.3), 0.1, 0.5)).term, GRAM.equations(SCORE)[0]
 IMAGE, RESPONSE = Pixels(pixels(9, 9, 3), NO_GAIN, 1), peaks.Response(SCORE, LAYOUT.rings)
-BINNED = colours.Binned(IMAGE, (0, 0, 9, 9), 0, 3, 8, 8, 16)
 PYRAMID = scales.Pyramid(np.ones((9, 3)), noise(6, 9), noise(6, 33), 8, 8)
 
 
@@ -453,11 +466,10 @@ PYRAMID = scales.Pyramid(np.ones((9, 3)), noise(6, 9), noise(6, 33), 8, 8)
         (colours.pooled_rows, (noise(3, 8, 8), noise(256, 5), 256, 4)),
         (colours.pooled_rows, (noise(1, 9, 9), noise(256, 5), 256, 3)),
         (colours.pooled_rows, (noise(1, 8, 8), noise(256, 3), 256, 4)),
-        (BINNED.back_projection, (noise(32),)),
-        (BINNED.histograms, (noise(2, 63),)),
+        (colours.back_projection, (IMAGE, (0, 0, 9, 9), 0, 3, 8, 8, noise(32, 1), 8)),
+        (colours.palette, (noise(3, 8, 8), noise(8, 7))),
+        (colours.palette, (noise(3, 6, 8), noise(6, 8))),
         (colours.window_means, (noise(4, 4), -1, 1)),
-        (colours.blend_histograms, (noise(2, 32), noise(2, 4096), 0.1)),
-        (colours.compare_histograms, (noise(2, 32), noise(32), noise(2, 4096))),
         (sampling.projected, (noise(3, 4, 4), noise(2, 4), True, 1)),
         (sampling.transform, (noise(3, 13, 13), (noise(14, 13), noise(13, 14), rings(6)), STARTS[3], SPECTRUM)),
         (sampling.transform, (noise(1, 15, 15), (noise(16, 15), noise(15, 16), rings(6)), 0, SPECTRUM)),

@@ -100,7 +100,9 @@ def test_the_cues_show_what_lowered_the_confidence(tracker):
         assert sum(result.cues.values()) == pytest.approx(np.log(result.confidence / (1 - result.confidence)))
     assert recoloured.confidence < seen.confidence
     change = {name: recoloured.cues[name] - seen.cues[name] for name in seen.cues}
-    assert change["colours"] + change["foreground"] < min(-0.5, change["recent shape"] + change["known shape"])
+    assert change["palette"] + change["palette margin"] + change["foreground"] < min(
+        -0.5, change["recent shape"] + change["known shape"]
+    )
 
 
 def test_context_carries_the_box_through_an_occlusion_while_the_camera_moves(tracker):

@@ -1,5 +1,7 @@
 """Through the real node: a faulty optional input costs its own answer, and never the tracks."""
 
+import itertools
+
 import numpy as np
 import pytest
 from image_samples import raw, ros_message
@@ -36,3 +38,20 @@ def test_a_position_ends_with_the_fault_and_the_tracks_go_on(rig, scene, fault):
     inputs = {"hole": [0], "saturated": [65535], "stopped": [None]}.get(fault, [1500, [*K[:8], 0.0]])
     wait_for(lambda: not step(*inputs).has_position, "no position")
     wait_for(lambda: step(1500).has_position, "a position again")
+
+
+def test_a_range_that_drops_while_the_box_keeps_its_size_is_not_the_target_s(rig, scene):
+    rig.start(depth_wait=1.0)
+    camera, depth = rig.follow(scene), rig.camera("depth").connect()
+    info, stamps = rig.camera("camera_info", CameraInfo).connect(), itertools.count(10**18, 10**8)
+
+    def step(millimetres):
+        stamp = next(stamps)
+        info.send(CameraInfo(width=320, height=240, k=K), stamp)
+        depth.send(depth_of(scene, millimetres), stamp)
+        return rig.step(camera, scene.message(0), stamp).tracks[0]
+
+    wait_for(lambda: step(1500).has_position, "a position")
+    assert all(step(1500).has_position for _ in range(10))
+    assert all(track.has_bearing and not track.has_position for track in map(step, [900] * 5))
+    assert step(1500).position.z == pytest.approx(1.5)

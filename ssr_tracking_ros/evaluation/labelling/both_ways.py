@@ -13,7 +13,7 @@ import numpy as np
 from ...engine.geometry import Box
 from ...engine.history import History
 from ...engine.method import Recipe
-from ...engine.result import Result
+from ...engine.result import Result, apart
 from ...engine.track_set import TrackSet
 from ...media.errors import InputError
 from ...media.frames import Frame
@@ -37,7 +37,8 @@ def both_ways(
     def release(before: float) -> Iterator[Step]:
         while waiting and waiting[0] <= before:
             number = waiting.popleft()
-            yield Step(_reread(again, number), *spool.get(number, "results"))
+            results, at_odds = spool.get(number, "results")  # their masks may come from different passes
+            yield Step(_reread(again, number), dict(zip(results, apart(results.values()))), at_odds)
             spool.forget(number)
 
     with open_spool() as spool:

@@ -162,19 +162,25 @@ def _twin(random: Random, clip: Clip, onset: int, other: np.ndarray) -> Change:
 
 
 def _stand_in(random: Random, clip: Clip, onset: int, other: np.ndarray) -> Change:
-    """The target is hidden, and the same kind of thing in other colours steps out beside it."""
+    """The target is hidden, and something steps out beside it: its pattern in other colours, or the other way round."""
     hide, arrival = _occluder(random, clip, onset, other), random.integers(10, 40)
     offset, tint = random.choice((-1, 1)) * random.uniform(1.1, 2), random.choice((-60, 0, 60), 3)
-    order = np.roll(np.arange(3), random.integers(1, 3))
+    order, is_jumbled = np.roll(np.arange(3), random.integers(1, 3)), random.random() < 0.5
 
     def change(shot: Shot, age: int) -> Shot:
         (image, box, visible), (x, y, width, height) = hide(shot, age), np.nan_to_num(shot[1]).clip(0).astype(int)
-        twin = (shot[0][y : y + height, x : x + width, order] + tint).clip(0, 255).astype(np.uint8)
+        twin = shot[0][y : y + height, x : x + width]
+        twin = _jumbled(twin) if is_jumbled else (twin[..., order] + tint).clip(0, 255).astype(np.uint8)
         if age < arrival or not twin.size:
             return image, box, visible
         return _pasted(image, twin, _oval(twin), np.r_[x + offset * width, y, twin.shape[1::-1]]), box, visible
 
     return change
+
+
+def _jumbled(picture: np.ndarray) -> np.ndarray:
+    """Each third of its rows is turned half round in place, so that its colours stay at about their heights."""
+    return np.vstack([third[::-1, ::-1] for third in np.array_split(picture, 3)])
 
 
 def _oval(picture: np.ndarray) -> np.ndarray:

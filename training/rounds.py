@@ -19,7 +19,7 @@ from footage import Clip, Shot, Track, clips, read_tracks
 
 FOLDS, KEPT_ROUNDS = 4, 4
 SHARES = {
-    "nothing": 0.34,
+    "nothing": 0.3,
     "light": 0.08,
     "lens": 0.03,
     "occluder": 0.18,
@@ -27,7 +27,7 @@ SHARES = {
     "look away": 0.1,
     "cut": 0.09,
     "twin": 0.08,
-    "stand-in": 0.05,
+    "stand-in": 0.09,
 }
 MONOCHROME_EVERY, DISTANT_EVERY = 5, 6
 SAME_FOOTAGE = {"tld-car": "Suv", "BlurCar1": "BlurCar2", "wakeboard7": "wakeboard5", "ball1": "ball"}

@@ -41,7 +41,7 @@ def test_a_position_ends_with_the_fault_and_the_tracks_go_on(rig, scene, fault):
 
 
 def test_a_range_that_drops_while_the_box_keeps_its_size_is_not_the_target_s(rig, scene):
-    rig.start(depth_wait=1.0)
+    rig.start(depth_wait=0.2)
     camera, depth = rig.follow(scene), rig.camera("depth").connect()
     info, stamps = rig.camera("camera_info", CameraInfo).connect(), itertools.count(10**18, 10**8)
 

@@ -37,6 +37,7 @@ CONTEXT = (
     "moving",
     "shaken",
     "jumped",
+    "elsewhere",
 )
 COURSE = "course looks", "track looks"
 

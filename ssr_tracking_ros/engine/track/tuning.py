@@ -154,7 +154,7 @@ class Anchoring:
     """Frames between its reviews, and before it may be renewed: a slow change must have time to add up."""
     shaken: float = 0.15
     """It reviews every frame of a track that is more `Record.shaken` than this."""
-    convinced: float = 1.5
+    convinced: float = 3.0
     """The anchor is renewed when it has this much evidence for the track..."""
     patience: int = 100
     """...or when the track is sure after this many frames, however it has changed."""

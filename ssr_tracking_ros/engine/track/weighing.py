@@ -85,7 +85,7 @@ class Weigher:
         returning = track.state.doubt > 0 or not continues
         speed = linked.speed if linked else motion.speed if continues and not track.state.unseen else 0.0
         context = (
-            *appearance_lines(match.evidence, returning),
+            *appearance_lines(match.evidence, track.state.doubt > 0),
             review.evidence - match.evidence,
             surprise,
             math.log1p(track.state.doubt),
@@ -96,6 +96,7 @@ class Weigher:
             min(speed, TRACKLETS.fastest) * returning,
             track.shaken * continues,
             track.jumped * continues,
+            float(not continues),
         )
         odds = track.appearance.evidence.context.of(context) - distractor + track.support * continues
         gate = GATES.follow if continues else 0.0 if track.state.status is Status.LOST else GATES.jump

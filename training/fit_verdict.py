@@ -16,7 +16,7 @@ import numpy as np
 from footage import Shot, Track, clips, read_tracks
 from recording import HIDDEN, IN_VIEW, label
 from regression import Choices, fit
-from rounds import FOLDS, Run, fold_of, parse, played, save
+from rounds import FOLDS, Run, fold_of, parse, played, save, weights_of
 
 from ssr_tracking_ros import BoxError
 from ssr_tracking_ros.engine.cycle import advance
@@ -106,11 +106,11 @@ def _parts(shots: Iterator[Shot], random: np.random.Generator) -> Iterator[Shot]
 
 
 def questions(runs: Sequence[Run]) -> tuple[dict[str, Choices], np.ndarray]:
-    """What each of the three sums is fitted to, and each row's fold. Every run weighs about the same."""
+    """What each of the three sums is fitted to, and each row's fold."""
     names, recordings = zip(*runs)
     rows = Masks(*(np.concatenate(parts) for parts in zip(*(vars(one).values() for one in recordings))))
     counts = np.array([len(one.cues) for one in recordings])
-    weights, gain = np.repeat(1 / (counts + 10), counts), rows.overlaps[:, 0] - rows.overlaps[:, 1]
+    weights, gain = np.repeat(weights_of(runs) / (counts + 10), counts), rows.overlaps[:, 0] - rows.overlaps[:, 1]
     plain = weights * ((rows.visible >= IN_VIEW) | (rows.visible < HIDDEN))
     answers = (
         (rows.labels[:, 0], plain),

@@ -84,7 +84,7 @@ def _run(record: Recorder, clip: Clip, event: str, elsewhere: Track) -> Run:
 
 
 def weights_of(runs: Sequence[Run]) -> np.ndarray:
-    """Those of a sequence with many, such as a crowd, weigh less each."""
+    """The runs of a sequence with many, such as a crowd, weigh less each."""
     clips = Counter(name for name, _ in runs)
     return np.array([clips[name] ** -0.5 for name, _ in runs])
 

@@ -65,8 +65,9 @@ class Weigher:
 
     def contest(self, held: Weighed, course: Course, match: Match) -> None:
         """Set what the course's anchor found on it against the candidate that the track would take."""
-        odds = held.odds + self._track.appearance.evidence.course.of(course.cues)
-        rival = replace(self._weigh(match, self._track.motion.away(match.box), False, None), course=course.cues)
+        track = self._track
+        odds = held.odds - track.support * held.continues + track.appearance.evidence.course.of(course.cues)
+        rival = replace(self._weigh(match, track.motion.away(match.box), False, None), course=course.cues)
         others = [one for one in self.candidates if one is held or not same_object(one.match.box, match.box)]
         self.candidates = [*others, replace(rival, odds=odds, margin=odds - held.odds + held.margin)]
 

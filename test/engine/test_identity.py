@@ -6,12 +6,15 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.special import expit
 from worlds import TARGET, sprite, texture, view
 
 from ssr_tracking_ros import Box, Status, create_tracker, update_all
 from ssr_tracking_ros.engine.association import assign
 from ssr_tracking_ros.engine.geometry import overlap
 from ssr_tracking_ros.engine.method import SAME_OBJECT, Candidate, Proposal
+from ssr_tracking_ros.engine.scene import CameraChange
+from ssr_tracking_ros.engine.track.course import Trail
 
 LEFT, RIGHT = Box(40, 100, 30, 36), Box(250, 104, 30, 36)
 COVER = texture(7, (120, 120), 9, (170, 140, 80))
@@ -74,6 +77,8 @@ def test_a_track_that_a_passer_by_carries_off_returns_to_the_target_on_its_cours
     for i in range(1, 76):
         box = LEFT.moved((2.5 * i, 0))
         result = tracker.update(view((TARGET, box), (passer, meeting.moved(np.multiply(step, i - 40)))))
+        if result.status is Status.TRACKING:
+            assert expit(sum(result.cues.values())) == pytest.approx(result.confidence)
     assert holds(result, box)
 
 
@@ -84,6 +89,22 @@ def test_a_target_that_leaves_its_course_behind_a_post_is_followed(turn):
         box = LEFT.moved((2.5 * min(i, 47), 0)).moved(np.multiply(turn, max(i - 47, 0)))
         result = tracker.update(view((TARGET, box), post))
     assert holds(result, box)
+
+
+def test_a_course_is_in_the_scene_however_long_the_camera_has_zoomed_and_panned():
+    trail, camera = Trail(), CameraChange(1.02, -3 - 2j)
+    for _ in range(3000):
+        trail.add(camera, 1, LEFT, None, True)
+    box = LEFT
+    for _ in range(12):
+        box = Box.around(camera.apply(box).centre, LEFT.size).moved((4, 0))
+        trail.add(camera, 1, box, None, True)
+        straight = box
+    for _ in range(4):
+        box, straight = (Box.around(camera.apply(one).centre, LEFT.size) for one in (box, straight))
+        box, straight = box.moved((-4, 0)), straight.moved((4, 0))
+        trail.add(camera, 1, box, None, True)
+    assert overlap(trail.course_left(box).box, straight) > 0.75
 
 
 def test_a_target_does_not_move_to_one_that_another_holds():

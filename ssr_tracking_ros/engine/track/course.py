@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..geometry import Box, distance
-from ..scene import STILL, CameraChange
+from ..scene import CameraChange
 from .anchor import Anchor
 from .appearance import Match
 from .tuning import COURSE
@@ -44,12 +44,10 @@ class Course:
         is_cleared = bool(self.cues) and self.cues[1] > COURSE.clear
         return self.age < COURSE.lifetime and not is_cleared and distance(self.box, track) > COURSE.rejoined
 
-    def is_due(self, track: Box, shape: tuple[int, int]) -> bool:
-        """Whether to look at it in this frame."""
-        every = COURSE.every[self.is_empty]
-        return (
-            self.age % every == 0 and distance(self.box, track) > COURSE.apart and self.box.share_in_view(shape) > 0.5
-        )
+    def is_due(self, track: Box, shape: tuple[int, int], gap: int) -> bool:
+        """Whether to look at it in this frame, which comes `gap` periods after the last."""
+        is_in_sight = distance(self.box, track) > COURSE.apart and self.box.share_in_view(shape) > 0.5
+        return is_in_sight and self.age % COURSE.every[self.is_empty] < gap
 
     def seen(self, own: Match, track: Match) -> Course:
         """With the anchor's matches of what is on it, and of what the track is on."""
@@ -59,10 +57,10 @@ class Course:
 
 
 class Trail:
-    """Where a track has lately been, in the coordinates of the scene as it was when the trail began."""
+    """Where in the scene a track has lately been, in the last frame's pixels."""
 
     def __init__(self) -> None:
-        self._camera, self._clear_frames = STILL, 0
+        self._clear_frames = 0
         self._places: deque[complex] = deque(maxlen=max(map(sum, COURSE.spans)))
         self._anchors: deque[Anchor] = deque(maxlen=max(lag for _, lag in COURSE.spans))
 
@@ -73,8 +71,8 @@ class Trail:
     def add(self, camera: CameraChange, gap: int, box: Box, anchor: Anchor, is_obscured: bool) -> None:
         """The last frame was `gap` periods ago."""
         self._clear_frames = 0 if is_obscured else self._clear_frames + gap
-        self._camera = self._camera.then(camera)
-        place = (complex(*box.centre) - self._camera.shift) / self._camera.scale
+        scale, shift, place = camera.scale, camera.shift, complex(*box.centre)
+        self._places = deque([scale * old + shift for old in self._places], self._places.maxlen)
         step = (place - self._places[-1]) / gap if self._places else 0j
         for left in reversed(range(gap)):
             self._places.append(place - left * step)
@@ -82,15 +80,13 @@ class Trail:
 
     def course_left(self, box: Box) -> Course | None:
         """If the track went straight for a while, was then obscured, and `box`, its last, is far from that line."""
-        scale, shift = self._camera.scale, self._camera.shift
-        side, places = math.sqrt(box.area) / abs(scale), list(self._places)
+        side, places = math.sqrt(box.area), list(self._places)
         for span, lag in COURSE.spans:
             if len(places) >= span + lag and self._clear_frames < lag:
                 place, velocity, *misses = (_line(span, lag) @ places[-span - lag : -lag]).tolist()
                 is_steady = math.hypot(*map(abs, misses)) < COURSE.steady * side
                 if is_steady and abs(place - self._places[-1]) > COURSE.left * side:
-                    place = scale * place + shift
-                    return Course(Box.around((place.real, place.imag), box.size), scale * velocity, self._anchors[-lag])
+                    return Course(Box.around((place.real, place.imag), box.size), velocity, self._anchors[-lag])
         return None
 
 

@@ -168,11 +168,10 @@ class SsrMethod:
         others = [one for one in proposal.candidates if one is not found]
         beside = [all(one is not other for other in free) for one in others]
         if found and odds > GATES.sure and (not track.anchor.is_behind or found.review.evidence > GATES.sure):
+            course = None if found.course else proposal.course
             for index, one in enumerate(others):
-                on_course = (
-                    proposal.course and not found.course and distance(one.box, proposal.course.box) < COURSE.apart
-                )
-                beside[index] |= one.box.overlap(found.box) < TRACKLETS.apart and not on_course
+                is_on_course = course and distance(one.box, course.box) < COURSE.apart
+                beside[index] |= one.box.overlap(found.box) < TRACKLETS.apart and not is_on_course
                 if beside[index] and track.frames % SEARCH.distractors_every == 0:
                     track.appearance.learn_distractor(one.match)
         if found and not (found.continues or found.merged):  # a tracklet has become the track
@@ -257,6 +256,8 @@ class SsrMethod:
             odds = _against_rivals(best, free)
             odds = odds if state.status is Status.TRACKING else min(odds, -0.01)  # another target may have won it
             others = {"distractor": -best.distractor, "rivals": odds - best.odds}
+            if best.course:
+                others["course"] = best.odds - track.appearance.evidence.context.of(best.context)
             cues = Parts(track.appearance.evidence, best.match.cues, best.context, others)
             confidence = chance(odds)
         responses = Responses(_upright(best.match.detection if best else nearby), context)

@@ -71,7 +71,7 @@ def propose(track: Record, frame: ImageView) -> TrackProposal:
 def _look_along(course: Course, track: Record, frame: ImageView, weigher: Weigher) -> Course:
     """Offer what is on the course that the track has left, as the anchor of that time sees it."""
     held = max(weigher.candidates, key=lambda one: one.margin, default=None)
-    if not (held and held.margin > 0 and course.is_due(held.match.box, frame.shape)):
+    if not (held and held.margin > 0 and course.is_due(held.match.box, frame.shape, track.motion.gap)):
         return course
     anchor = course.anchor
     searcher = Searcher(frame.turned(track.view_angle(anchor.turn)), anchor.appearance, track.motion.relit)

@@ -81,6 +81,8 @@ class LocalSearch:
     off_centre: float = 0.4
     continues: float = 0.6
     """A match nearer than this to the prediction, plus the prediction's spread, continues the track."""
+    tie: float = 0.03
+    """Only the nearest does, and any that is as near to within this."""
 
 
 @dataclass(frozen=True)

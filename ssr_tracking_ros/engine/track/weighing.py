@@ -58,7 +58,7 @@ class Weigher:
                 link(self._known, matches),
             )
             self.candidates = [
-                self._weigh(match, away[index], away[index] == min(away), links.get(index))
+                self._weigh(match, away[index], away[index] < min(away) + LOCAL.tie, links.get(index))
                 for index, match in enumerate(matches)
             ]
         return max(self.candidates, key=lambda one: one.odds, default=None)

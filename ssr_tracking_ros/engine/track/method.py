@@ -127,10 +127,10 @@ class SsrMethod:
         can_coast = not motion.was_blind and motion.predicted.share_in_view(frame.shape) > GATES.in_view
         track.state = track.state.after(action, odds >= 0, motion.seconds, can_coast)
         context, course = None, proposal.course
-        if course and found and found.course and action is not MdpState.CONTEXT:
-            track.rejoin(course)
-            course = None
         if found and action is not MdpState.CONTEXT:
+            if course and found.course:
+                track.rejoin(course)
+                course = None
             self._last = self._learn(frame, found, odds, found.continues and was_seen)
             if found.merged:  # its step may be the other's, so both hold their courses until they part
                 motion.coast(Box.around(motion.predicted.centre, self._last.box.size), frame.bounds)

@@ -67,9 +67,12 @@ class Weigher:
         """Set what the course's anchor found on it against the candidate that the track would take."""
         track = self._track
         odds = held.odds - track.support * held.continues + track.appearance.evidence.course.of(course.cues)
-        rival = replace(self._weigh(match, track.motion.away(match.box), False, None), course=course.cues)
+        rival = self._weigh(match, track.motion.away(match.box), False, None)
         others = [one for one in self.candidates if one is held or not same_object(one.match.box, match.box)]
-        self.candidates = [*others, replace(rival, odds=odds, margin=odds - held.odds + held.margin)]
+        self.candidates = [
+            *others,
+            replace(rival, odds=odds, margin=odds - held.odds + held.margin, course=course.cues),
+        ]
 
     def _review(self, match: Match) -> Match:
         anchor = self._track.anchor

@@ -1,9 +1,9 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <!--
-  For the CAMERA's process, when it publishes best effort on the same machine:
+  For the CAMERA's process, when it is on the same machine:
     export FASTRTPS_DEFAULT_PROFILES_FILE=/path/to/fastdds_large_images.xml
   Fast DDS's own shared-memory segment is smaller than one image, so images overwrite themselves
-  in transit. The segment must fit in /dev/shm.
+  in transit, and a subscriber that was killed can leave it too full for any. The segment must fit in /dev/shm.
 
   Name no network transport here. ROS adds its own after this one, as ROS_LOCALHOST_ONLY and
   ROS_AUTOMATIC_DISCOVERY_RANGE say, and one named here would escape those limits.

@@ -23,6 +23,7 @@ PERIOD = 1.0
 _START_UP_GRACE = 2.0
 _LATE, _OTHER_CLOCK = 1.0, 3600.0
 """Seconds between a stamp and its arrival. Beyond the second, the stamp is a bag's, or counts from a boot."""
+_STUCK_FIX = "If one of its subscribers was killed, restart the camera with config/fastdds_large_images.xml"
 _BEST_EFFORT_FIX = (
     "Large images get lost on best effort: make the camera reliable, or give it config/fastdds_large_images.xml"
 )
@@ -126,7 +127,7 @@ class Diagnostics:
         lead = f"no images on {topic}" + ("" if quiet is None else f" for {quiet:.0f} s")
         offers = self._image.offers(choice.channel)
         if offers and choice.reliable:
-            return f"{lead}, though it has a publisher; check the camera and the link, or unpause the bag"
+            return f"{lead}, though it has a publisher; check the camera and the link, or unpause the bag. {_STUCK_FIX}"
         if offers:
             return f"{lead}, though it has a publisher; check the camera. {_BEST_EFFORT_FIX}"
         for channel in image_channels(self._image.topic, "auto"):

@@ -11,6 +11,7 @@ from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
 
 from ssr_tracking_ros.ros.node import TrackerNode
+from ssr_tracking_ros.ros.process import own_node
 
 _numbers = itertools.count()
 
@@ -26,6 +27,15 @@ class NodeRig(Rig):
         self.enter_context(spinning(node))
         self.callback(lambda: wait_for(node.executor.create_task(node.stop_tracking).done, "the node to stop"))
         return node
+
+    def run_node(self, *arguments, **options):
+        self.renew_sender()
+        return super().run_node(*arguments, **options)
+
+    def renew_sender(self):
+        """Send images from a new DDS participant. What Fast DDS sent to processes that have ended stays in the
+        sender's shared memory, and can leave it without a gap that holds an image."""
+        self.sender = self.enter_context(own_node("camera", ["--ros-args", "-r", f"__ns:={self.namespace}"]))
 
     def follow(self, scene, camera=None, targets=1):
         """Start targets on the scene's first frame; returns the camera."""

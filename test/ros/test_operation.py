@@ -104,6 +104,7 @@ def test_another_nodes_parameter_in_a_shared_file_is_only_logged(rig, capfd):
 def test_the_executable_starts_itself_and_says_lost_when_it_is_stopped(rig, scene, stop):
     executable = str(Path(sys.executable).with_name("tracker_node"))
     arguments = ["--ros-args", "-r", f"__ns:={rig.namespace}", "-p", "frame_timeout:=60"]
+    rig.renew_sender()
     node = rig.enter_context(Program(executable, *arguments)).wait_until_ready()
     assert rig.call(GetState, "get_state").current_state.label == "active"
     rig.follow(scene)

@@ -56,7 +56,7 @@ class Follower:
 
     def record(self, capture: Capture, result: Result) -> None:
         last_seen = capture.stamp if result.status is Status.TRACKING else self.report.last_seen
-        self.report, self.index = self.report._replace(result=result, last_seen=last_seen), capture.index
+        self.report, self.index = Report(self.report.id, result, last_seen, self.report.serial), capture.index
 
     def correct(self, observation: Observation) -> None:
         capture = observation.capture

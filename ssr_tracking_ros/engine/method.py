@@ -22,7 +22,7 @@ SAME_OBJECT = 0.5
 """Boxes that overlap more than this are of one object."""
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Candidate:
     """A place where the target may be."""
 
@@ -31,7 +31,7 @@ class Candidate:
     """By how much it passes the method's gate, in log odds. At 0 or less it is never chosen."""
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Proposal:
     """A method's subclass adds whatever else it saw in the frame."""
 

@@ -19,7 +19,7 @@ _EAGER_FRAMES = 10
 """The filter is updated on each of the first frames, whatever the interval."""
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class _Proposal(Proposal):
     detection: Detection
     confidence: float

@@ -235,7 +235,8 @@ class TrackSet:
                     slot.running, slot.ready = slot.ready, None
                 if not slot.running:
                     continue
-                slot.running.report = slot.running.report._replace(id=slot.id)
+                if slot.running.report.id != slot.id:
+                    slot.running.report = slot.running.report._replace(id=slot.id)
                 followers.append(slot.running)
                 is_replaced = slot.waiting or slot.starting or slot.ready  # then the correction is for the new one
                 if slot.correction and slot.correction.capture.index <= present and not is_replaced:

@@ -12,8 +12,9 @@ from ssr_tracking_ros import Box
 from ssr_tracking_ros.engine.features.foreground import Foreground, foreground_features, glimpse
 from ssr_tracking_ros.engine.frame import ImageView, checked_image
 from ssr_tracking_ros.engine.kernels.foreground import EDGE_MEASURES, Edges, perceptron
+from ssr_tracking_ros.engine.kernels.outline import scene_warp
 from ssr_tracking_ros.engine.scene import STILL, CameraChange
-from ssr_tracking_ros.engine.track.outline import Outline, _warp
+from ssr_tracking_ros.engine.track.outline import Outline
 
 BOX = Box(80.0, 60.0, 40.0, 40.0)
 LOOKS = 0.9, 0.8, 0.7, 0.7, -0.6, -2.5
@@ -84,7 +85,7 @@ def test_the_warp_finds_the_same_scene_in_the_last_glimpse():
     matrix = np.column_stack([turn, turn @ (0.5, 0.5) - 0.5 + (camera.shift.real, camera.shift.imag)])
     after = seen(cv2.warpAffine(GROUND, matrix, GROUND.shape[::-1])).turned(-0.3).patch(now.scaled(2), (40, 40))[0]
     before = seen(GROUND).turned(0.2).patch(BOX.scaled(2), (40, 40))[0]
-    warp = np.reshape(_warp(now, -0.3, camera, BOX, 0.2), (2, 3))
+    warp = np.reshape(scene_warp(now, -0.3, camera.scale, camera.shift, BOX, 0.2, 40), (2, 3))
     found = cv2.warpAffine(before, warp, (40, 40), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
     assert np.abs(found - after)[10:30, 10:30].mean() < 3
 

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from .appearance import Appearance
 from .tuning import ANCHOR
 
 
-@dataclass(frozen=True)
-class Anchor:
+class Anchor(NamedTuple):
     """An adapting filter takes a slow occluder for a change of looks, and is soon sure of it. The snapshot is not."""
 
     appearance: Appearance

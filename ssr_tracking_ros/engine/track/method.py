@@ -92,7 +92,7 @@ class SsrMethod:
         match = track.appearance.match(frame, track.appearance.filter.correct(frame, box), self.motion.relit)
         track.appearance.learn(match)
         if track.state.doubt > SEARCH.interruption:  # it then reviews every frame
-            track.anchor = replace(track.anchor, age=max(track.anchor.age, ANCHOR.lifetime))
+            track.anchor = track.anchor._replace(age=max(track.anchor.age, ANCHOR.lifetime))
         self._last = replace(match.detection, box=since)
         self._outline = Outline(frame, box, track.appearance.foreground, track.state.settings.reshaping)
         track.tracklets = [one for one in track.tracklets if one.box.overlap(since) < SEARCH.same]
@@ -182,7 +182,7 @@ class SsrMethod:
         """Settle the box of a candidate and learn from it; in the TARGET state, solve for the filter too."""
         track, match, anchor, relit = self._track, found.match, self._track.anchor, self.motion.relit
         if not (found.continues or found.course) and found.review.evidence > match.evidence + ANCHOR.revert:
-            match, track.appearance, anchor = found.review, anchor.appearance.snapshot(), replace(anchor, age=0)
+            match, track.appearance, anchor = found.review, anchor.appearance.snapshot(), anchor._replace(age=0)
         if not found.continues and match.detection.angle != track.view_angle(track.turn):
             track.turn = anchor.turn  # the anchor found it, at its own angle
         appearance, detection, frame = track.appearance, match.detection, frame.turned(match.detection.angle)

@@ -20,7 +20,7 @@ from .tuning import GATES, LOCAL, SEARCH, TRACKLETS
 from .weighing import Weighed, Weigher
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class TrackProposal(Proposal):
     candidates: Sequence[Weighed]
     nearby: Detection

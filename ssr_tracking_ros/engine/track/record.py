@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from ..geometry import ramp
 from ..motion import Motion
@@ -57,7 +57,7 @@ class Record:
 
     def rejoin(self, course: Course) -> None:
         """The target kept to it. What was learned since is of something else."""
-        self.anchor, self.turn, self.trail = replace(course.anchor, age=0), course.anchor.turn, Trail()
+        self.anchor, self.turn, self.trail = course.anchor._replace(age=0), course.anchor.turn, Trail()
         self.appearance = course.anchor.appearance.snapshot()
         self.motion.redirect(course.box, course.velocity)
 

@@ -18,7 +18,7 @@ from .appearance import Appearance, Match
 from .tuning import LOCAL, SEARCH
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Searcher:
     """One appearance, looking at one frame. Nothing here changes it."""
 

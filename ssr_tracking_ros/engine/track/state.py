@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ..result import MdpState, Status
 from ..ssr.mdp import next_state
 from .settings import SsrSettings
 
 
-@dataclass(frozen=True)
-class TrackState:
+class TrackState(NamedTuple):
     settings: SsrSettings
     mdp: MdpState = MdpState.TARGET
     status: Status = Status.TRACKING

@@ -17,7 +17,7 @@ from .tracklets import Tracklet, link
 from .tuning import ANCHOR, GATES, LOCAL, TRACKLETS
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Weighed(Candidate):
     match: Match
     review: Match

@@ -42,7 +42,7 @@ def wmil_starter(settings: WmilSettings) -> Callable[[ImageView, Box], WmilMetho
     return functools.partial(WmilMethod, backbone=load_backbone(settings, (DEEP_CELL,)), settings=settings)
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class _Proposal(Proposal):
     found: Peak
     margin: float

@@ -68,7 +68,7 @@ def glimpse() -> float:
 
 
 def transform() -> float:
-    return 2.05 * TUNING.thumbnail_pixels**1.5
+    return 1.1 * TUNING.thumbnail_pixels**1.5
 
 
 STAGES: dict[str, list[tuple[Any, str, Callable[..., Work]]]] = {

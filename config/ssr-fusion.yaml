@@ -137,7 +137,7 @@
     # engine.reshaping: 1.0
 
     ## The policy learns to skip updates that raise the peak by less than this share. More is faster. (0 to 1)
-    # engine.update_gain: 0.03
+    # engine.update_gain: 0.045
 
     ## The timm name of the convolutional network that gives the deep features.
     # engine.backbone: mobilenetv3_small_100.lamb_in1k

@@ -115,7 +115,7 @@
     # engine.label_width: 0.12
 
     ## Weight of each new sample. More adapts sooner, and forgets the target sooner. (0.0001 to 0.5)
-    # engine.learning_rate: 0.025
+    # engine.learning_rate: 0.035
 
     ## The weight map at the box's edge. More keeps background out of the filter. (0.001 to 1)
     # engine.edge_penalty: 0.006
@@ -137,7 +137,7 @@
     # engine.reshaping: 1.0
 
     ## The policy learns to skip updates that raise the peak by less than this share. More is faster. (0 to 1)
-    # engine.update_gain: 0.03
+    # engine.update_gain: 0.045
 
     ## A folder written by ssr-tracking export, or the network's model.safetensors. Empty: the weights come
     ## from the model hub, by name.

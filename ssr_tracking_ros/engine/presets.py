@@ -17,6 +17,7 @@ from .filters.fusion import FusedFilter
 from .filters.gauss_seidel import GaussSeidelModel
 from .filters.gram import RunningGram
 from .filters.interface import Filter
+from .filters.mixture import SampleMixture
 from .filters.settings import FilterSettings, PlainSettings
 from .frame import ImageView
 from .geometry import Box
@@ -65,7 +66,10 @@ def _eco_hc(settings: FilterSettings) -> FilterMaker:
 
 def _robust_eco_hc(settings: FilterSettings) -> Callable[[ImageView, Box], CorrelationFilter]:
     features = centred(hog_features(6, kept=10) + colour_features(4, kept=4, energy=1.5))
-    design = Design(features, foreground=5.0, first_iterations=15, varied=0.5, scale_pixels=1110, scale_span=_INNER)
+    memory = functools.partial(SampleMixture, capacity=24)
+    design = Design(
+        features, memory, foreground=5.0, first_iterations=15, varied=0.5, scale_pixels=960, scale_span=_INNER
+    )
     return _maker(design, settings)
 
 
@@ -115,8 +119,8 @@ def _fusion(settings: DeepSsrSettings) -> FilterMaker:
 _PUBLISHED_ECO_HC = PlainSettings(
     min_patch_side=150, max_patch_side=200, label_width=1 / 16, learning_rate=0.009, edge_penalty=0.01
 )
-_FAST: dict[str, Any] = {"label_width": 0.12, "solver_iterations": 2, "update_gain": 0.03}
-_SMALL: dict[str, Any] = dict(_FAST, min_patch_side=120, max_patch_side=144)
+_FAST: dict[str, Any] = {"label_width": 0.12, "solver_iterations": 2, "update_gain": 0.045}
+_SMALL: dict[str, Any] = dict(_FAST, learning_rate=0.035, min_patch_side=120, max_patch_side=144)
 _SRDCF: dict[str, Any] = {"min_patch_side": 148, "max_patch_side": 196, "solver_iterations": 4}
 _DEEP = {"edge_penalty": 0.012}
 _CCOT: dict[str, Any] = dict(_DEEP, search_factor=5.0, min_patch_side=224, max_patch_side=256, learning_rate=0.0075)

@@ -126,9 +126,9 @@ def _correlator(shape: tuple[int, ...]) -> Correlator:
     """With a window, and gains that make the peak of a pure shift a Gaussian of height 1."""
     forward, backward, low_passes = [], [], []
     for side in shape:
-        cycles = np.arange(side // 2 + 1) / side
+        cycles = np.arange(side // 3) / side  # the low pass leaves little of the rest
         angles = 2 * np.pi * np.outer(cycles, np.arange(side))
-        waves, twins = np.vstack([np.cos(angles), np.sin(angles)]), np.where(cycles % 0.5, 2, 1)
+        waves, twins = np.vstack([np.cos(angles), np.sin(angles)]), np.where(cycles, 2, 1)
         forward.append(waves * np.sqrt(np.hanning(side)))
         backward.append(waves * np.tile(twins, 2)[:, None])
         low_pass = np.exp(-2 * (np.pi * TUNING.smoothing * cycles) ** 2)

@@ -375,6 +375,7 @@ def test_phase_correlation_is_numpy_s(shape):
         spectrum / (abs(spectrum) + 1) for spectrum in np.fft.fft2([(p - p.mean()) * window for p in (now, before)])
     )
     low_pass = np.exp(-2 * np.pi**2 * np.add.outer(*(np.fft.fftfreq(side) ** 2 for side in shape)))
+    low_pass *= np.outer(*(abs(np.fft.fftfreq(side) * side).round() < side // 3 for side in shape))
     surface = np.fft.ifft2(a * b.conj() * low_pass / low_pass.mean()).real
     expected = 5, shape[0] - 3, *surface[(-3, -3, -3, -4, -2), (5, 4, 6, 5, 5)]
     close(correlator.peak(correlator.phases(now), correlator.phases(before)), expected)

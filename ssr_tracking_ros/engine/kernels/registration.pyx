@@ -10,7 +10,7 @@ from .loops cimport (
 
 
 cdef class Correlator:
-    """A spectrum is (cosines over sines along y, cosines beside sines along x) for the frequencies from 0 to half."""
+    """A spectrum is (cosines over sines along y, cosines beside sines along x) for the frequencies from 0 up."""
 
     cdef object _arguments
     cdef Array _down, _across, _up, _back, _gains

@@ -37,6 +37,9 @@ class Departure:
 
     def follow(self, frame: ImageView, box: Box) -> Box | None:
         """The box moved onto the target, if the target has gone on without it."""
+        self._frames += 1
+        if self._frames > DEPARTURE.close_frames and self._frames % 2:
+            return None
         self.is_over = not self._step(self._cut(frame, box))
         if self.is_over:
             return None
@@ -68,7 +71,7 @@ class Departure:
             return False
         scene = _medians(flow[count:][around])
         self._points, self._moved = found[:count][inside], (self._moved + flow[:count] - scene)[inside]
-        self._patch, self._own, self._frames = patch, self._own - scene, self._frames + 1
+        self._patch, self._own = patch, self._own - scene
         self._first_step = self._moved / self._frames if self._frames <= 2 else self._first_step[inside]
         # At their pace so far, enough points must come to move in the time that there is.
         reach = np.hypot(*self._moved.T) * DEPARTURE.frames / self._frames / DEPARTURE.side_pixels

@@ -172,7 +172,7 @@ class SsrMethod:
             for index, one in enumerate(others):
                 is_on_course = course and distance(one.box, course.box) < COURSE.apart
                 beside[index] |= one.box.overlap(found.box) < TRACKLETS.apart and not is_on_course
-                if beside[index] and track.frames % SEARCH.distractors_every == 0:
+                if beside[index] and track.frames % SEARCH.every[1] == 0:
                     track.appearance.learn_distractor(one.match)
         if found and not (found.continues or found.merged):  # a tracklet has become the track
             known = [one for one in known if one.box.overlap(found.match.box) < SEARCH.same]
@@ -190,7 +190,8 @@ class SsrMethod:
         if update and track.frames >= self._scales_due:
             self._scales_due = track.frames + LEARNING.scales_every
             detection = appearance.filter.search_scales(frame, detection)
-        if self._growing or odds < GATES.sure or track.frames % 2 == 0:
+        rests = track.frames % 2 and odds >= GATES.sure and not (update or self._growing or relit)
+        if not rests:
             before, detection = detection.box, appearance.filter.resize(frame, detection)
             self._growing = abs(detection.box.width / before.width - 1) > LEARNING.growing
         if track.frames % LEARNING.turn_every == 1 or abs(self._turning) > LEARNING.turning:
@@ -204,11 +205,11 @@ class SsrMethod:
         self._departure.is_over |= not found.continues
         if not self._departure.is_over and (moved := self._departure.follow(frame, detection.box)):
             detection = appearance.filter.correct(frame, moved)
-        else:
+        elif not rests:
             appearance.filter.remember(detection)
         if update:
             appearance.filter.learn_target()
-        if odds >= GATES.learn:
+        if odds >= GATES.learn and not rests:
             appearance.learn(match)
         if relit and odds >= 0:
             appearance.relearn_colours(match.view)

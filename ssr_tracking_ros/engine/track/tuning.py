@@ -59,8 +59,8 @@ class Learning:
     turn_every: int = 3
     turning: float = 0.02
     """The turn is measured once in so many frames, unless it last changed by this many radians."""
-    growing: float = 0.006
-    """The size is measured on every other frame, unless it last changed by this share, or the track is not sure."""
+    growing: float = 0.015
+    """A sure track measures its size and learns on every other frame, unless the size last changed by this share."""
     upright: tuple[float, float] = 0.3, 0.7
     """Radians of the target's own turn at which the view begins to turn with it, and turns fully."""
     scales_every: int = 4
@@ -76,7 +76,7 @@ class LocalSearch:
     peaks: int = 3
     least_peak: float = 0.4
     """Of the best one."""
-    second_look: tuple[float, float] = -6.0, 1.5
+    second_look: tuple[float, float] = -6.0, 0.8
     """A match with evidence between these is worth looking at again."""
     off_centre: float = 0.4
     continues: float = 0.6
@@ -91,7 +91,7 @@ class WideSearch:
     """Sizes relative to the last seen, and how often each is tried."""
     stride: float = 0.62
     """Of the search region: the part in which a target is whole and not dimmed by the window."""
-    nearness: float = 3.0
+    nearness: float = 5.0
     colour_map_pixels: int = 20000
     plausible: tuple[float, float] = -5.0, -2.5
     """A tile's match with this evidence earns a closer look: while the target is not reported, and while it is."""
@@ -103,14 +103,13 @@ class WideSearch:
     """Tried on a match that is about to resume a track: a part of a target that has come nearer matches too."""
     resizing: float = 2.0
     """The evidence that such another size needs."""
-    every: tuple[int, int] = 3, 7
-    """Frames between looks elsewhere, while the target is reported: when it is not sure, and when it is."""
+    every: tuple[int, int] = 4, 11
+    """Frames between looks elsewhere, while the target is reported: when it is not sure, and when it is. The second
+    is also the time between lessons on the looks of distractors."""
     doubtful_tiles: int = 2
     """Tiles a frame while a candidate is near the gate for being reported."""
     interruption: int = 4
     """After more frames of doubt than this, a match is a return and not a continuation."""
-    distractors_every: int = 7
-    """Frames between lessons on the shapes of distractors."""
     urgency: tuple[float, float] = 0.3, 2.0
     """For a revisit: what a stale frame takes from a tracklet's history, and frames that a distractor's adds."""
     turn_length: int = 4
@@ -183,7 +182,7 @@ class Coursing:
     empty: float = -6.0
     """Frames between looks: while its history is above this evidence, and below."""
     history_rate: float = 0.4
-    snapshots_every: int = 6
+    snapshots_every: int = 10
     """Frames between the snapshots of the appearance that a course may start from."""
     longest_gap: int = 8
     """More dropped frames than this end a trail."""
@@ -221,7 +220,9 @@ class Departing:
     reach: float = 2.6
     inner: float = 0.35
     """In sides of the box: the patch's width, and the radius in which the target's points start."""
-    frames: int = 25
+    close_frames: int = 4
+    """After so many frames, the points are followed on every other."""
+    frames: int = 24
     clear: float = 0.6
     """The points are followed for this long, or until the box has moved this far against its surroundings."""
     moving: float = 0.08

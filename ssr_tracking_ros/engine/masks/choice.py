@@ -12,7 +12,7 @@ from ..geometry import Box, Point
 from ..method import SAME_OBJECT
 from ..track.evidence import chance
 from .runs import Run
-from .tuning import MASK_GATES
+from .tuning import MASK_GATES, SCHEDULE
 from .verdict import Verdict
 
 
@@ -43,7 +43,8 @@ def choose(run: Run, verdict: Verdict, size: Point, last_weight: float, at_edge:
     if verdict.shown < gates.sliver:
         support = float(np.clip(verdict.filter - subject.odds, gates.support[0], 0.0))
         return Choice(shown, False, False, 0.0, support, 0.0, None, None)
-    surplus = verdict.mask - gates.per_doubt * math.log1p(subject.doubt) - gates.returning * verdict.is_return
+    early = gates.early * (not subject.is_track and subject.doubt <= SCHEDULE.near_frames)
+    surplus = verdict.mask - gates.per_doubt * math.log1p(subject.doubt) - gates.returning * verdict.is_return - early
     is_whole = box.area > gates.whole * subject.box.area or verdict.better > 0
     remembered = surplus > gates.remember and crowding < gates.neighbour and is_whole and not is_cut
 
@@ -62,7 +63,7 @@ def choose(run: Run, verdict: Verdict, size: Point, last_weight: float, at_edge:
     leads = shown and surplus > gates.lead and (astray or subject.odds < gates.unseen or not subject.is_track)
     # A verdict that is only less against the target than the filter was is no reason to back the next candidate.
     support = max(surplus - 1, 0.0) if leads else min(verdict.filter - subject.odds, max(verdict.filter, 0.0))
-    is_clue = subject.odds < gates.unseen and verdict.mask > gates.show if subject.is_track else verdict.mask > 0
+    is_clue = subject.odds < gates.unseen and verdict.mask > gates.show if subject.is_track else verdict.mask > early
     guides = shown and is_clue and not leads
     support = float(np.clip(support, *gates.support))
     tried = (leads or guides) and not (remembered or is_cut or verdict.is_return)  # it would vouch for itself

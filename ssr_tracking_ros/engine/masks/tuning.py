@@ -102,6 +102,8 @@ class MaskGates:
     """The last two rise by this for each e-fold of the frames in doubt, since each try is a new chance to err."""
     returning: float = 0.7
     """They rise by this as well for a while after the segmenter has lost sight of the target."""
+    early: float = 1.5
+    """A mask elsewhere needs this much more, while the target may yet come out where it went in."""
     unseen: float = -2.0
     """A filter with lower odds than these takes the mask's word, wherever its own box is."""
     astray: float = 0.72

@@ -152,10 +152,11 @@ def overload(seconds: Seconds = 10, tracker: Preset = DEFAULT_PRESET, rate: floa
             frames = itertools.islice(numbers, round(rate * seconds))
             return stream(camera, (scene.message(int(number * 30 / rate)) for number in frames), rate)
 
-        print("| Viewer | Sent, Hz | Answered, Hz | Median ms by quarter | Pictures a second |\n" + "|---" * 5 + "|")
-        for is_watched in (False, True, False):
+        print("| Viewer | Sent, Hz | Answered, Hz | Median ms by quarter | Messages a second |\n" + "|---" * 5 + "|")
+        watched = {"none": {}, "pictures": {t: k for t, k in VIEWS.items() if t != "states"}, "all": VIEWS}
+        for viewer in (*watched, "none"):
             pictures: list[Any] = []
-            viewed = VIEWS.items() if is_watched else ()
+            viewed = watched[viewer].items()
             readers = [rig.listener.create_subscription(k, f"ssr_tracker/{t}", pictures.append, 1) for t, k in viewed]
             play(2)
             pictures.clear()
@@ -163,7 +164,7 @@ def overload(seconds: Seconds = 10, tracker: Preset = DEFAULT_PRESET, rate: floa
             seen, length, run = len(pictures), (stamps[-1] - stamps[0]) / 1e9, collect(rig, stamps)
             quarters = ", ".join(f"{np.nanmedian(part):.1f}" for part in np.array_split(run.latencies, 4))
             rates = f"{len(stamps) / length:.0f} | {run.answered * len(stamps) / length:.1f}"
-            print(f"| {'all' if is_watched else 'none'} | {rates} | {quarters} | {seen / length:.1f} |", flush=True)
+            print(f"| {viewer} | {rates} | {quarters} | {seen / length:.1f} |", flush=True)
             for reader in readers:
                 rig.listener.executor.create_task(rig.listener.destroy_subscription, reader)
 

@@ -122,6 +122,7 @@ def summary(name: str, rows: list[dict[str, Any]]) -> str:
     return (
         f"| {name} | {error:.3f} | {speed_error:.3f} | {column['inside'].mean():.1%} "
         f"| {np.nanmax(range_errors[column['status'] == Track.TRACKING]):.1%} | {np.nanmax(range_errors):.1%} "
+        f"| {np.mean(range_errors <= 0.15):.1%} "
         f"| {column['distance'].min():.2f}–{column['distance'].max():.2f} "
         f"| {column['speed'][column['seconds'] > STANDS + 2].min():.2f} | {(column['hidden'] > 0.99).sum()} "
         f"| {(column['status'] == Track.OCCLUDED).sum()} | {np.isnan(column['error']).sum()} |"
@@ -139,7 +140,9 @@ def main(
     start_ros()
     print(
         "| Walk | RMS error, m | RMS error, m/s | Inside the 95% ellipse | Worst range error, seen | In all "
-        "| Distance kept, m | Least speed, m/s | Frames hidden | OCCLUDED | Without an estimate |\n" + "|---" * 11 + "|"
+        "| Range within 15% | Distance kept, m | Least speed, m/s | Frames hidden | OCCLUDED | Without an estimate |\n"
+        + "|---" * 12
+        + "|"
     )
     rows, parameters = [], dict(each.split(":=") for each in parameter or [])
     for seed in seeds:

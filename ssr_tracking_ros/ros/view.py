@@ -22,7 +22,7 @@ from .worker import Worker
 T = TypeVar("T")
 _TICK = 0.2
 """Seconds between looks for a new subscriber."""
-_SHARE_WHEN_BEHIND = 0.02
+_SHARE_WHEN_BEHIND = 0.01
 """Of a core, the most that a view takes while tracking has no time to spare."""
 
 
@@ -72,7 +72,8 @@ class View(Generic[T]):
         self._latest, self._is_behind = item, is_behind and self._waiting.maxlen == 1  # a deeper queue is to get all
         if self._subscribers:
             self._waiting.append(item)
-            self._worker.wake()
+            if time.monotonic() >= self._sent + self._least_gap():  # each waking takes the GIL from tracking
+                self._worker.wake()
 
     def forget(self) -> None:
         """Have nothing for a subscriber that comes later."""
@@ -84,8 +85,11 @@ class View(Generic[T]):
             self._node.destroy_node()
             self._context.shutdown()
 
+    def _least_gap(self) -> float:
+        return max(self._period(), self._is_behind * self._cost / _SHARE_WHEN_BEHIND)
+
     def _send(self) -> bool:
-        now, period = time.monotonic(), max(self._period(), self._is_behind * self._cost / _SHARE_WHEN_BEHIND)
+        now, period = time.monotonic(), self._least_gap()
         if now < self._sent + period:
             return False
         before, self._subscribers = self._subscribers, self._publisher.get_subscription_count()

@@ -9,10 +9,12 @@ import pytest
 from pycocotools.coco import COCO
 from recordings import BOX, boxes_of, clip, rows_of, run, run_with_room, write_folder, write_video
 
-from ssr_tracking_ros import Box, MdpState, Result, Status
+from ssr_tracking_ros import Box, MdpState, Result, Status, load_preset
 from ssr_tracking_ros.engine.geometry import overlap
 from ssr_tracking_ros.engine.silhouette import Silhouette
-from ssr_tracking_ros.evaluation.labelling.keyframes import read_keyframes
+from ssr_tracking_ros.evaluation.labelling.both_ways import both_ways
+from ssr_tracking_ros.evaluation.labelling.forward import Step
+from ssr_tracking_ros.evaluation.labelling.keyframes import Keyframe, read_keyframes
 from ssr_tracking_ros.media.annotations import coco_file
 from ssr_tracking_ros.media.frames import Frame
 from ssr_tracking_ros.media.scene import Scene
@@ -79,6 +81,20 @@ def test_keyframes_on_two_different_objects_are_at_odds():
     outcome = run("track", video, *keyframes((0, 1, TRUTH[0]), (11, 1, TRUTH[11] + (240, 0, 0, 0))))
     assert "frames 1-10, from 0.0 s: 10 at odds" in outcome.stderr
     assert np.count_nonzero(np.diff(boxes_of(outcome.stdout)[:, 0] > 240)) == 1
+
+
+def test_masks_from_different_passes_share_no_pixel():
+    def masked(box):
+        silhouette = Silhouette(np.full((8, 8), box.x, np.float32), box, IMAGES[0].shape[:2])
+        return Result(box, Status.TRACKING, MdpState.TARGET, 1.0, None, silhouette=silhouette)
+
+    first, second = Box(*TRUTH[0]), Box(*TRUTH[0]).moved((10, 0))
+    frames = [Frame(number, number * 10**8, IMAGES[0]) for number in range(3)]
+    steps = [Step(frame, {"a": masked(first), "b": masked(second)}) for frame in frames]
+    given = {"a": {0: Keyframe(first), 2: Keyframe(first)}, "b": {0: Keyframe(second)}}
+    results = list(both_ways(steps, iter(frames), given, load_preset(), lambda: None))[1].results
+    assert results["a"].mask.any() and results["b"].mask.any()
+    assert not (results["a"].mask & results["b"].mask).any()
 
 
 def test_a_table_from_track_cut_down_and_edited_is_a_keyframe_file(tmp_path, caplog):

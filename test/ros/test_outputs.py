@@ -160,7 +160,7 @@ def test_a_view_takes_little_time_while_tracking_is_behind(rig):
     rig.callback(view.close)
     for number in itertools.takewhile(lambda _: len(heard) < 4, paced(range(3000), 50)):
         view.show(number, is_behind=True)
-    assert drawn[3] - drawn[0] > 0.9  # at 2% of a core; unchecked, it would keep up with the items
+    assert drawn[3] - drawn[0] > 1.8  # at 1% of a core; unchecked, it would keep up with the items
 
 
 def test_the_responses_are_also_sent_as_a_jpeg(rig, scene):

@@ -115,7 +115,7 @@
     # engine.label_width: 0.1
 
     ## Weight of each new sample. More adapts sooner, and forgets the target sooner. (0.0001 to 0.5)
-    # engine.learning_rate: 0.0075
+    # engine.learning_rate: 0.0105
 
     ## The weight map at the box's edge. More keeps background out of the filter. (0.001 to 1)
     # engine.edge_penalty: 0.012

@@ -115,7 +115,7 @@
     # engine.label_width: 0.1
 
     ## Weight of each new sample. More adapts sooner, and forgets the target sooner. (0.0001 to 0.5)
-    # engine.learning_rate: 0.035
+    # engine.learning_rate: 0.025
 
     ## The weight map at the box's edge. More keeps background out of the filter. (0.001 to 1)
     # engine.edge_penalty: 0.006
@@ -135,6 +135,9 @@
 
     ## How far the box follows a change in the target's shape. 0 keeps its aspect ratio. (0 to 1)
     # engine.reshaping: 1.0
+
+    ## A sure track that keeps its size learns from one frame in this many. More is faster. (1 to 30)
+    # engine.learn_interval: 1
 
     ## The policy learns to skip updates that raise the peak by less than this share. More is faster. (0 to 1)
     # engine.update_gain: 0.03

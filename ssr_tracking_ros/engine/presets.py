@@ -119,11 +119,11 @@ def _fusion(settings: DeepSsrSettings) -> FilterMaker:
 _PUBLISHED_ECO_HC = PlainSettings(
     min_patch_side=150, max_patch_side=200, label_width=1 / 16, learning_rate=0.009, edge_penalty=0.01
 )
-_FAST: dict[str, Any] = {"label_width": 0.12, "solver_iterations": 2, "update_gain": 0.045}
+_FAST: dict[str, Any] = {"label_width": 0.12, "solver_iterations": 2, "learn_interval": 2, "update_gain": 0.045}
 _SMALL: dict[str, Any] = dict(_FAST, learning_rate=0.035, min_patch_side=120, max_patch_side=144)
 _SRDCF: dict[str, Any] = {"min_patch_side": 148, "max_patch_side": 196, "solver_iterations": 4}
 _DEEP = {"edge_penalty": 0.012}
-_CCOT: dict[str, Any] = dict(_DEEP, search_factor=5.0, min_patch_side=224, max_patch_side=256)
+_CCOT: dict[str, Any] = dict(_DEEP, search_factor=5.0, min_patch_side=224, max_patch_side=256, learning_rate=0.0075)
 _ECO: dict[str, Any] = dict(_DEEP, search_factor=4.5, min_patch_side=208, max_patch_side=240)
 _TOLERANT = {
     "min_patch_side": 256,
@@ -140,12 +140,12 @@ _FILTER_PRESETS: dict[str, tuple[FilterSettings, Callable[[Any], FilterMaker]]] 
     DEFAULT_PRESET: (SsrSettings(**_SMALL), _robust_eco_hc),
     "ssr-segment": (SegmentSettings(**_SMALL), _robust_eco_hc),
     "ssr-fusion": (DeepSsrSettings(**_FAST), _fusion),
-    "ssr-dcf": (SsrSettings(**_SRDCF, learning_rate=0.035, update_gain=0.03), _srdcf),
-    "ssr-ccot": (DeepSsrSettings(**_CCOT, learning_rate=0.0105, update_gain=0.025), _ccot),
-    "ssr-eco": (DeepSsrSettings(**_ECO, learning_rate=0.028), _eco),
+    "ssr-dcf": (SsrSettings(**_SRDCF, update_gain=0.03), _srdcf),
+    "ssr-ccot": (DeepSsrSettings(**_CCOT, update_gain=0.025), _ccot),
+    "ssr-eco": (DeepSsrSettings(**_ECO, learning_rate=0.02), _eco),
     "eco-hc": (_PUBLISHED_ECO_HC, _eco_hc),
     "srdcf": (PlainSettings(**_SRDCF, update_interval=1), _srdcf),
-    "ccot": (DeepSettings(**_CCOT, learning_rate=0.0075, update_interval=1), _ccot),
+    "ccot": (DeepSettings(**_CCOT, update_interval=1), _ccot),
     "eco": (DeepSettings(**_ECO, learning_rate=0.009), _eco),
 }
 _SETTINGS: dict[str, Validated] = {name: settings for name, (settings, _) in _FILTER_PRESETS.items()}

@@ -190,7 +190,8 @@ class SsrMethod:
         if update and track.frames >= self._scales_due:
             self._scales_due = track.frames + LEARNING.scales_every
             detection = appearance.filter.search_scales(frame, detection)
-        rests = track.frames % 2 and odds >= GATES.sure and not (update or self._growing or relit)
+        is_quiet = odds >= GATES.sure and not (update or self._growing or relit)
+        rests = is_quiet and track.frames % track.state.settings.learn_interval
         if not rests:
             before, detection = detection.box, appearance.filter.resize(frame, detection)
             self._growing = abs(detection.box.width / before.width - 1) > LEARNING.growing

@@ -18,6 +18,9 @@ class SsrSettings(FilterSettings):
     reshaping: float = setting(
         1.0, "How far the box follows a change in the target's shape. 0 keeps its aspect ratio.", 0, 1
     )
+    learn_interval: int = setting(
+        1, "A sure track that keeps its size learns from one frame in this many. More is faster.", 1, 30
+    )
     update_gain: float = setting(
         0.015, "The policy learns to skip updates that raise the peak by less than this share. More is faster.", 0, 1
     )

@@ -60,7 +60,7 @@ class Learning:
     turning: float = 0.02
     """The turn is measured once in so many frames, unless it last changed by this many radians."""
     growing: float = 0.015
-    """A sure track measures its size and learns on every other frame, unless the size last changed by this share."""
+    """A size that last changed by this share is measured and learned in every frame, whatever `learn_interval` is."""
     upright: tuple[float, float] = 0.3, 0.7
     """Radians of the target's own turn at which the view begins to turn with it, and turns fully."""
     scales_every: int = 4

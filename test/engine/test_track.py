@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from worlds import START, TARGET, scene, sprite, texture, view, walk
 
 from ssr_tracking_ros import Box, MdpState, Status, create_tracker
+from ssr_tracking_ros.engine.filters.correlation import CorrelationFilter
 from ssr_tracking_ros.engine.geometry import overlap
 from ssr_tracking_ros.engine.track.settings import SsrSettings
 from ssr_tracking_ros.engine.track.state import TrackState
@@ -44,6 +45,17 @@ def test_occluded_lasts_a_second_at_any_frame_rate(rate):
     tracker.initialize(scene(), START, 0.0)
     statuses = [tracker.update(scene() if i < 9 else hidden, i / rate).status for i in range(1, 12 + rate)]
     assert statuses == [Status.TRACKING] * 8 + [Status.OCCLUDED] * rate + [Status.LOST] * 3
+
+
+@pytest.mark.parametrize("interval", [1, 4])
+def test_a_sure_track_learns_once_in_its_interval(monkeypatch, interval):
+    tracker, learned = create_tracker(learn_interval=interval), []
+    tracker.initialize(scene(), START)
+    monkeypatch.setattr(CorrelationFilter, "remember", lambda *_: learned.append(1))
+    assert all(tracker.update(scene()).status is Status.TRACKING for _ in range(12))
+    learned.clear()
+    assert all(tracker.update(scene()).mdp_state is MdpState.NO_UPDATE for _ in range(20))
+    assert len(learned) == 20 // interval
 
 
 def test_a_jump_to_where_the_target_is_found_again_is_no_velocity(tracker):

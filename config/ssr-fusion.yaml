@@ -137,7 +137,7 @@
     # engine.reshaping: 1.0
 
     ## A sure track that keeps its size learns from one frame in this many. More is faster. (1 to 30)
-    # engine.learn_interval: 2
+    # engine.learn_interval: 1
 
     ## The policy learns to skip updates that raise the peak by less than this share. More is faster. (0 to 1)
     # engine.update_gain: 0.045

@@ -119,8 +119,8 @@ def _fusion(settings: DeepSsrSettings) -> FilterMaker:
 _PUBLISHED_ECO_HC = PlainSettings(
     min_patch_side=150, max_patch_side=200, label_width=1 / 16, learning_rate=0.009, edge_penalty=0.01
 )
-_FAST: dict[str, Any] = {"label_width": 0.12, "solver_iterations": 2, "learn_interval": 2, "update_gain": 0.045}
-_SMALL: dict[str, Any] = dict(_FAST, learning_rate=0.035, min_patch_side=120, max_patch_side=144)
+_FAST: dict[str, Any] = {"label_width": 0.12, "solver_iterations": 2, "update_gain": 0.045}
+_SMALL: dict[str, Any] = dict(_FAST, learning_rate=0.035, learn_interval=2, min_patch_side=120, max_patch_side=144)
 _SRDCF: dict[str, Any] = {"min_patch_side": 148, "max_patch_side": 196, "solver_iterations": 4}
 _DEEP = {"edge_penalty": 0.012}
 _CCOT: dict[str, Any] = dict(_DEEP, search_factor=5.0, min_patch_side=224, max_patch_side=256, learning_rate=0.0075)

@@ -13,9 +13,9 @@ from ssr_tracking_ros.engine.masks.verdict import Subject, Verdict
 BOX = Box(100, 80, 40, 60)
 
 
-def chosen(mask, filter, own_odds, doubt=0, shown=1.0, box=BOX):
+def chosen(mask, filter, own_odds, doubt=0, shown=1.0, box=BOX, is_track=True):
     verdict = Verdict(box, np.empty(0), mask, filter, 1.0, shown, False)
-    return choose(Run(Future(), 1, Subject(BOX, own_odds, doubt)), verdict, BOX.size, 0.5, False, False)
+    return choose(Run(Future(), 1, Subject(BOX, own_odds, doubt, is_track)), verdict, BOX.size, 0.5, False, False)
 
 
 def test_only_a_mask_that_believes_in_the_filter_backs_it():
@@ -34,3 +34,9 @@ def test_a_sliver_beside_an_occluder_moves_and_teaches_nothing():
     assert whole.lead and whole.remembered and whole.weight > 0.5
     assert sliver.shown
     assert not (sliver.lead or sliver.guess or sliver.remembered or sliver.tried or sliver.weight or sliver.support)
+
+
+@pytest.mark.parametrize(("mask", "doubt", "moves"), [(0.9, 3, False), (3.0, 3, True), (0.9, 40, True)])
+def test_a_doubtful_mask_elsewhere_takes_no_track_whose_target_has_only_just_vanished(mask, doubt, moves):
+    choice = chosen(mask, mask, -3.0, doubt, is_track=False)
+    assert bool(choice.lead or choice.guess) is moves

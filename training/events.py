@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Callable, Iterator
 
 import cv2
@@ -72,6 +73,22 @@ def _lens(random: Random, clip: Clip, onset: int, other: np.ndarray) -> Change:
         box = np.r_[matrix @ np.r_[box[:2] + box[2:] / 2, 1] - size / 2, size]
         image = cv2.warpAffine(image, matrix, image.shape[1::-1], borderValue=(110, 110, 110))
         return image, box, visible * share_inside(box, image.shape)
+
+    return change
+
+
+def _pause(random: Random, clip: Clip, onset: int, other: np.ndarray) -> Change:
+    """All stands still for a while, as when the target stops in front of a robot at rest. Only the sensor's noise goes on."""
+    start, frames = random.integers(0, 60), random.integers(20, 100)
+    noise = [random.normal(0, random.uniform(1, 4), (*other.shape[:2], 1)).astype(np.int16) for _ in range(3)]
+    shots = deque()
+
+    def change(shot: Shot, age: int) -> Shot:
+        shots.append(shot)
+        if not start <= age < start + frames:
+            return shots.popleft()
+        image, *labels = shots[0]
+        return (image + noise[age % 3]).clip(0, 255).astype(np.uint8), *labels
 
     return change
 
@@ -212,6 +229,7 @@ EVENTS = {
     "nothing": _nothing,
     "light": _light,
     "lens": _lens,
+    "pause": _pause,
     "occluder": _occluder,
     "fade": _fade,
     "look away": _look_away,

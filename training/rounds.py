@@ -19,7 +19,8 @@ from footage import Clip, Shot, Track, clips, read_tracks
 
 FOLDS, KEPT_ROUNDS = 4, 4
 SHARES = {
-    "nothing": 0.3,
+    "nothing": 0.25,
+    "pause": 0.05,
     "light": 0.08,
     "lens": 0.03,
     "occluder": 0.18,

@@ -25,7 +25,7 @@ class MotionTuning:
     first_error: float = 0.3
     error_rate: float = 0.15
     """The prediction's error is this floor plus its recent mean, which starts at `first_error`."""
-    camera_error: float = 0.15
+    camera_error: tuple[float, float] = 0.15, 0.6
     blind_error: float = 0.5
     """What a frame adds to that: a share of the camera's motion, or this much where that is unknown."""
     jump: float = 1.0
@@ -107,7 +107,7 @@ class Motion:
         self.is_fresh = not self.spread
         self._guess(carried)
         self._camera_velocity += TUNING.velocity_rate * (self._camera_step / max(gap, 1) - self._camera_velocity)
-        of_camera = TUNING.camera_error * abs(self._camera_step) / math.sqrt(carried.area)
+        of_camera = TUNING.camera_error[not self.is_fresh] * abs(self._camera_step) / math.sqrt(carried.area)
         error = (TUNING.least_error + self._error) * max(gap, 1) * (0.5 if self.spread else 1)
         self.spread += error + (of_camera if camera.known and gap else TUNING.blind_error)
 

@@ -41,6 +41,11 @@ class Match:
         return self.cues[_PEAK]
 
     @property
+    def steadiness(self) -> float:
+        """How little its shape has changed over the last few frames."""
+        return _nearness(self.cues[len(COLOUR)])
+
+    @property
     def looks(self) -> list[float]:
         """The colours, the recent shape and the response: they say how far the filter's box can be trusted."""
         return self.cues[: len(COLOUR) + 1] + self.cues[_PEAK : _PEAK + 2]

@@ -38,6 +38,8 @@ CONTEXT = (
     "shaken",
     "jumped",
     "elsewhere",
+    "steadier",
+    "company",
 )
 COURSE = "course looks", "track looks"
 

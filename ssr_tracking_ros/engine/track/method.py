@@ -212,6 +212,8 @@ class SsrMethod:
             appearance.filter.learn_target()
         if odds >= GATES.learn and not rests:
             appearance.learn(match)
+        if odds >= GATES.learn:
+            track.note_steadiness(match)
         if relit and odds >= 0:
             appearance.relearn_colours(match.view)
             anchor.appearance.relearn_colours(match.view)

@@ -8,7 +8,7 @@ from ..geometry import ramp
 from ..motion import Motion
 from ..result import Status
 from .anchor import Anchor
-from .appearance import Appearance
+from .appearance import Appearance, Match
 from .clutter import Clutter
 from .course import Course, Trail
 from .evidence import chance
@@ -33,6 +33,8 @@ class Record:
     jumped: float = 0.0
     """The chance that it was wrong when it was least sure, and its longest jump. Both fade slowly, since to follow a
     thing well is no proof of having picked the right one."""
+    steadiness: tuple[float, float] = 0.0, 0.0
+    """The fading sum of `Match.steadiness` over the frames that were learned from, and the fading count of them."""
     trail: Trail = field(default_factory=Trail)
     course: Course | None = None
     frames: int = 0
@@ -50,10 +52,19 @@ class Record:
         self.shaken = max(self.shaken * TRACKLETS.misgivings_kept, chance(-odds) if odds >= 0 else 0.0)
         self.jumped = max(self.jumped * TRACKLETS.misgivings_kept, jump)
 
+    def steadier(self, match: Match) -> float:
+        """By how much it changes less than the target used to. What a track slides onto seldom moves as the target did."""
+        total, count = self.steadiness
+        return max(match.steadiness - total / count, 0.0) if count else 0.0
+
+    def note_steadiness(self, match: Match) -> None:
+        total, count = (LEARNING.steadiness_kept * value for value in self.steadiness)
+        self.steadiness = total + match.steadiness, count + 1
+
     def confirm(self) -> None:
         """It is known, from outside, to be on the target."""
         self.state, self.shaken, self.jumped = TrackState(self.state.settings), 0.0, 0.0
-        self.trail, self.course = Trail(), None
+        self.trail, self.course, self.steadiness = Trail(), None, (0.0, 0.0)
 
     def rejoin(self, course: Course) -> None:
         """The target kept to it. What was learned since is of something else."""

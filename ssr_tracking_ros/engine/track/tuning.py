@@ -43,6 +43,7 @@ class Learning:
     unchanged: float = 4.0
     """A correction with less evidence shows that the target has changed."""
     shape_rate: float = 0.1
+    steadiness_kept: float = 0.995
     own_shapes: int = 24
     distractors: int = 48
     familiar_shape: float = 0.75

@@ -101,6 +101,8 @@ class Weigher:
             track.shaken * continues,
             track.jumped * continues,
             float(not continues),
+            track.steadier(match) * continues,
+            max([TRACKLETS.least_history, *(one.history for one in self._known if one is not linked)]),
         )
         odds = track.appearance.evidence.context.of(context) - distractor + track.support * continues
         gate = GATES.follow if continues else 0.0 if track.state.status is Status.LOST else GATES.jump

@@ -13,6 +13,8 @@ import numpy as np
 
 from .association import assign
 from .frame import checked_image
+from .kernels.gil import take_turns
+from .method import Proposal
 from .result import Result
 from .scene import STILL, CameraChange, Scene
 from .target import Target
@@ -34,10 +36,8 @@ def advance(targets: Sequence[Target], image: np.ndarray, timestamp: float | Non
         if target.scene and target.scene not in changes:
             scene = scene or Scene(pixels)
             changes[target.scene] = scene.since(target.scene)
-    for target in targets:
-        target.predict(pixels, scene, changes[target.scene], time)
 
-    outcomes = _for_each([(target.propose, pixels) for target in targets])
+    outcomes = _for_each([(_propose, target, pixels, scene, changes[target.scene], time) for target in targets])
     rows, proposals, zooms = [], [], []
     for row, outcome in enumerate(outcomes):
         if not isinstance(outcome, Exception):
@@ -57,6 +57,11 @@ def advance(targets: Sequence[Target], image: np.ndarray, timestamp: float | Non
     return outcomes
 
 
+def _propose(target: Target, pixels: np.ndarray, scene: Scene | None, change: CameraChange, time: float | None) -> Proposal:
+    target.predict(pixels, scene, change, time)
+    return target.propose(pixels)
+
+
 def _for_each(calls: Sequence[tuple[Any, ...]]) -> list[Any]:
     """What each (function, *arguments) returned or raised. The calling thread works too, and alone on one core."""
     outcomes: list[Any] = [None] * len(calls)
@@ -65,13 +70,21 @@ def _for_each(calls: Sequence[tuple[Any, ...]]) -> list[Any]:
     if not helpers:
         _work(waiting, outcomes)
         return outcomes
-    helping = [_pool(os.getpid()).submit(_work, waiting, outcomes) for _ in range(helpers)]
+    helping = [_pool(os.getpid()).submit(_work_by_turns, waiting, outcomes) for _ in range(helpers)]
     try:
-        _work(waiting, outcomes)
+        _work_by_turns(waiting, outcomes)
     finally:  # no thread may go on reading the caller's image
         waiting.clear()
         wait([future for future in helping if not future.cancel()])
     return outcomes
+
+
+def _work_by_turns(waiting: deque[tuple[int, tuple[Any, ...]]], outcomes: list[Any]) -> None:
+    take_turns(True)
+    try:
+        _work(waiting, outcomes)
+    finally:
+        take_turns(False)
 
 
 def _work(waiting: deque[tuple[int, tuple[Any, ...]]], outcomes: list[Any]) -> None:

@@ -25,10 +25,6 @@ cdef float* floats(list owner, Py_ssize_t count) except NULL
 cdef float* zeros(list owner, Py_ssize_t count) except NULL
 cdef int* ints(list owner, Py_ssize_t count) except NULL
 
-# Release the GIL if about this many floats are to be worked on. Handing it over costs more than a short kernel does.
-cdef void* release(Py_ssize_t work)
-cdef void resume(void* released) nogil
-
 # c = a b, for a (rows, depth) and b (depth, columns), each with the distance between its rows.
 cdef void product(
     const float* a, Py_ssize_t a_pitch, const float* b, Py_ssize_t b_pitch, float* c, Py_ssize_t c_pitch,

@@ -6,12 +6,8 @@ from cpython.buffer cimport PyBUF_C_CONTIGUOUS, PyBUF_FORMAT, PyBUF_WRITABLE, Py
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
 from libc.string cimport memset
 
+from .gil cimport release, resume
 from .loops cimport LANES, require
-
-cdef extern from "Python.h" nogil:
-    ctypedef struct PyThreadState
-    PyThreadState* PyEval_SaveThread()
-    void PyEval_RestoreThread(PyThreadState*)
 
 cdef extern from "product.h" nogil:
     ctypedef struct Matrix "ssr_matrix":
@@ -21,7 +17,6 @@ cdef extern from "product.h" nogil:
 
 cdef enum:
     CACHE_LINE = 64
-    LONG_WORK = 30000
 
 cdef object empty = np.empty, float32 = np.dtype(np.float32)
 
@@ -72,15 +67,6 @@ cdef float* zeros(list owner, Py_ssize_t count) except NULL:
 
 cdef int* ints(list owner, Py_ssize_t count) except NULL:
     return <int*>floats(owner, count)
-
-
-cdef void* release(Py_ssize_t work):
-    return <void*>PyEval_SaveThread() if work >= LONG_WORK else NULL
-
-
-cdef void resume(void* released) nogil:
-    if released:
-        PyEval_RestoreThread(<PyThreadState*>released)
 
 
 cdef void product(

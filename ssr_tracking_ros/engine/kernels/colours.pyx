@@ -4,9 +4,10 @@ import numpy as np
 
 from libc.string cimport memset
 
-from .arrays cimport Array, floats, ints, new, read, release, resume
+from .arrays cimport Array, floats, ints, new, read
+from .gil cimport release, resume
 from .loops cimport In, Indices, Out, Quad, bounded, level_of, mirrored, prefetch, require, sqrtf, total_of, vectorised
-from .resampling cimport Patch, Pixels, plan_patch, region_of
+from .resampling cimport Patch, Pixels, Region, plan_patch, region_of
 
 cdef enum:
     STRIPES = 4
@@ -123,15 +124,18 @@ def back_projection(
     require(values.shape[0] == values.size == _bin_count(channels, levels), "each colour needs one value")
     cdef list memory = []
     cdef Patch patch = plan_patch(memory, channels, rows, columns)
+    cdef Region region = region_of(box, angle)
     cdef Py_ssize_t size = rows * columns, i
     cdef float* planes = floats(memory, channels * size)
     cdef int* bins = ints(memory, size)
     cdef float* out
     result = new((rows, columns), &out)
-    pixels.cut(region_of(box, angle), patch, planes)
+    released = release(size)
+    pixels.cut(region, patch, planes)
     _quantise(planes, channels, size, levels, bins)
     for i in range(size):
         out[i] = values.data[bins[i]]
+    resume(released)
     return result
 
 

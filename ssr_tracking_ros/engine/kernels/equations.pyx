@@ -6,6 +6,7 @@ from libc.string cimport memset
 
 from .arrays cimport INT64, Array, read, write, zeros
 from .fourier cimport Channels, channels_of, conjugate_multiply_add, multiply_add, spectrum_of
+from .gil cimport LONG_WORK, release, resume
 from .loops cimport In, Out, padded, require, vectorised
 from .solver cimport Term
 
@@ -53,8 +54,9 @@ cdef class GramTerm(Term):
 
     def blend(self, sample, float rate):
         cdef const float* given = spectrum_of(sample, self.size // 2)
-        with nogil:
-            _blend_gram(self.gram, given, given + self.size // 2, rate)
+        released = release(LONG_WORK)
+        _blend_gram(self.gram, given, given + self.size // 2, rate)
+        resume(released)
 
     cdef void add(self, const float* vector, float* out, float* work) nogil:
         cdef Py_ssize_t c, size = self.size // 2
@@ -204,12 +206,13 @@ def gauss_seidel(GramTerm data not None, PenaltyTerm penalty not None, right_sid
     cdef const float* wanted = spectrum_of(right_side, size)
     cdef list memory = []
     cdef float* work = zeros(memory, penalty.room + 2 * size)
-    with nogil:
-        for _ in range(iterations):
-            first = 0
-            for block in range(penalty.blocks):
-                _sweep(data.gram, penalty.stencils[block], first, wanted, vector, size, work)
-                first += penalty.stencils[block].channels.count
+    released = release(LONG_WORK)
+    for _ in range(iterations):
+        first = 0
+        for block in range(penalty.blocks):
+            _sweep(data.gram, penalty.stencils[block], first, wanted, vector, size, work)
+            first += penalty.stencils[block].channels.count
+    resume(released)
     return result
 
 

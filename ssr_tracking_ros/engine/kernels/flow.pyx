@@ -11,6 +11,7 @@ from libc.stdint cimport uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from .arrays cimport Array, floats, new, read, write
+from .gil cimport release, resume
 from .loops cimport LANES, In, Out, bounded, fabsf, mirrored, opaque, require, vectorised
 
 cdef enum:
@@ -56,11 +57,13 @@ def optical_flow(before, after, points, int window, int halvings, int steps, flo
     cdef char* followed = <char*>write(found, 1, b"?").start
     for i in range(starts.size):
         ends[i] = starts.data[i] / (2 << top)
+    released = release(starts.shape[0] * window * window * steps)
     for level in range(top, -1, -1):
         _follow_all(
             levels[level], Search(window, steps, precision, least_texture), starts.data, 1.0 / (1 << level), ends,
             followed, starts.shape[0],
         )
+    resume(released)
     return result, found
 
 

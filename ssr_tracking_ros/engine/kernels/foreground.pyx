@@ -3,8 +3,9 @@
 from libc.string cimport memcpy, memset
 
 from .arrays cimport Array, floats, new, read
+from .gil cimport release, resume
 from .loops cimport In, Indices, Out, bounded, fabsf, inner, level_of, require, sqrtf, total_of, vectorised
-from .resampling cimport Patch, Pixels, plan_patch, region_of
+from .resampling cimport Patch, Pixels, Region, plan_patch, region_of
 
 cdef enum:
     SIDE = 40
@@ -35,11 +36,14 @@ cdef class Glimpse:
         require(0 < levels <= 32, "a channel has 1 to 32 levels")
         cdef list memory = []
         cdef Patch patch = plan_patch(memory, channels, SIDE, SIDE)
+        cdef Region region = region_of(box, angle)
         cdef float* planes = floats(memory, channels * AREA)
         self._count = TEXTURES * (levels * levels * levels if channels == 3 else levels)
-        pixels.cut(region_of(box, angle), patch, planes)
+        released = release(AREA)
+        pixels.cut(region, patch, planes)
         memcpy(self._grey, planes + channels // 2 * AREA, sizeof(self._grey))
         _describe(planes, channels, levels, self._grey, self._across, self._down, self._bins)
+        resume(released)
 
     def contrast(self, chances, masks):
         cdef const float* table = self._table(chances)
@@ -60,7 +64,9 @@ cdef class Glimpse:
         result = (
             new((2, self._count), &blended), new((self._count,), &chances), new((self._count // TEXTURES, 1), &by_colour)
         )
+        released = release(AREA)
         _blend(old.data, self._bins, weights, rate, self._count, blended, chances, by_colour)
+        resume(released)
         return result
 
     cdef const float* _table(self, chances) except NULL:
@@ -155,16 +161,18 @@ cdef class Edges:
         cdef float* row
         cdef float* out
         result = new((4, width), &out)
+        for i in range(6 if warp is not None else 0):
+            matrix[i] = warp[i]
+        released = release(AREA)
         _back_project(glimpse._bins, table, likely, out, width)
         memset(step, 0, sizeof(step))
         if warp is not None:
-            for i in range(6):
-                matrix[i] = warp[i]
             _compare(
                 glimpse._grey, glimpse._across, glimpse._down, self._last._grey, self._last._across, self._last._down,
                 matrix, likely, self._moving, self._changing, step,
             )
             self._rigid += 0.3 * (step[4] - self._rigid)
+        resume(released)
         self._last = glimpse
         _profiles(self._moving, out + 2 * PROFILE, width)
         _profiles(self._changing, out + 3 * PROFILE, width)

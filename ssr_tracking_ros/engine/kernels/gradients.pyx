@@ -2,7 +2,8 @@
 
 from libc.string cimport memcpy, memset
 
-from .arrays cimport Array, floats, new, read, release, resume
+from .arrays cimport Array, floats, new, read
+from .gil cimport release, resume
 from .loops cimport LANES, In, Indices, Out, Quad, clamp, fabsf, padded, require, sqrtf, vectorised
 
 cdef enum:

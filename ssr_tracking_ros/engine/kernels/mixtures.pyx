@@ -4,8 +4,9 @@ from libc.math cimport pow
 from libc.stdint cimport int16_t
 from libc.string cimport memcpy, memset
 
-from .arrays cimport Array, floats, read, release, resume, write
+from .arrays cimport Array, floats, read, write
 from .fourier cimport Channels, add_correlation, add_score, channels_of, spectrum_of
+from .gil cimport release, resume
 from .loops cimport In, Out, bounded, prefetch, require, vectorised
 from .solver cimport Term
 

@@ -6,6 +6,7 @@ from libc.math cimport M_PI, cos, fabs, sin, sqrt
 from libc.string cimport memcpy, memset
 
 from .arrays cimport Array, floats, ints, new, product, read, zeros
+from .gil cimport release, resume
 from .loops cimport In, Out, bounded, clamp, place_of_extreme, require, scatter_of, vectorised
 
 cdef enum:
@@ -82,8 +83,10 @@ cdef class Response:
         self._square[0] /= sqrt(2)
         cdef list memory = []
         at = floats(memory, both * side)
+        released = release(both * both)
         product(self._square, both, rings.transposed, side, at, side, both, both, side)
         product(rings.synthesis, both, at, side, self._values, side, side, both, side)
+        resume(released)
 
     def __reduce__(self):
         return Response, (self.score, self._rings)

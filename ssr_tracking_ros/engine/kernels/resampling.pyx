@@ -13,7 +13,8 @@ from libc.math cimport cos, fabs, floor, sin
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
-from .arrays cimport Array, floats, new, read, release, resume
+from .arrays cimport Array, floats, new, read
+from .gil cimport release, resume
 from .loops cimport In, Indices, Out, bounded, clamp, level_of, padded, prefetch, require, vectorised
 
 cdef enum:

@@ -2,8 +2,9 @@
 
 from libc.math cimport sqrt
 
-from .arrays cimport Array, floats, new, product, read, release, resume, write
+from .arrays cimport Array, floats, new, product, read, write
 from .colours cimport Pooling, plan_pooling, pool
+from .gil cimport LONG_WORK, release, resume
 from .gradients cimport HOG_CHANNELS, Hog, describe, plan_hog
 from .loops cimport In, Out, inner, padded, require, scatter_of, total_of, vectorised
 from .peaks cimport Rings
@@ -71,15 +72,16 @@ def sample(
     require(start == size, "the blocks do not fill the spectrum")
     cdef float* planes = floats(memory, channels * side * side)
     cdef float* plain = floats(memory, largest)
-    with nogil:
-        pixels.cut(region, patch, planes)
-        for i in range(count):
-            if plans[i].is_hog:
-                describe(plans[i].hog, planes, plain)
-            else:
-                pool(plans[i].pooling, planes, plain)
-            _project(plans[i].projection, plain, plans[i].maps)
-            _transform(plans[i].transform, plans[i].maps)
+    released = release(LONG_WORK)
+    pixels.cut(region, patch, planes)
+    for i in range(count):
+        if plans[i].is_hog:
+            describe(plans[i].hog, planes, plain)
+        else:
+            pool(plans[i].pooling, planes, plain)
+        _project(plans[i].projection, plain, plans[i].maps)
+        _transform(plans[i].transform, plans[i].maps)
+    resume(released)
     return maps, spectrum
 
 

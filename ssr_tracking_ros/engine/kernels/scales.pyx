@@ -2,7 +2,8 @@
 
 from libc.string cimport memset
 
-from .arrays cimport Array, floats, new, product, read, release, resume, zeros
+from .arrays cimport Array, floats, new, product, read, zeros
+from .gil cimport LONG_WORK, release, resume
 from .gradients cimport HOG_CHANNELS, Hog, describe, plan_hog
 from .loops cimport In, Out, clamp, place_of_extreme, require, vectorised
 from .resampling cimport Patch, Pixels, Region, plan_patch, region_of
@@ -44,20 +45,21 @@ cdef class Pyramid:
         cdef float* features
         result = new((self._samples, self._length), &features)
         cdef Py_ssize_t last = self._samples - 1, length = self._length, point
-        with nogil:
-            for n in range(1, last):
-                self._describe(pixels, middle, n, patch, hog, grey, features)
-            _correlate(self._analysis.data, features, held, waves, self._samples, length, strip, products)
-            for n in range(2 * waves):
-                products[n] /= power[n % waves] + ridge
-            product(products, 0, self._synthesis.data, points, response, 0, 1, 2 * waves, points)
-            point = place_of_extreme(response, points, False)
-            if not response[point] > 1e-6:
-                point = points // 2
-            memset(features, 0, length * sizeof(float))
-            memset(features + last * length, 0, length * sizeof(float))
-            if point != points // 2:
-                self._describe(pixels, middle, last if point > points // 2 else 0, patch, hog, grey, features)
+        released = release(LONG_WORK)
+        for n in range(1, last):
+            self._describe(pixels, middle, n, patch, hog, grey, features)
+        _correlate(self._analysis.data, features, held, waves, self._samples, length, strip, products)
+        for n in range(2 * waves):
+            products[n] /= power[n % waves] + ridge
+        product(products, 0, self._synthesis.data, points, response, 0, 1, 2 * waves, points)
+        point = place_of_extreme(response, points, False)
+        if not response[point] > 1e-6:
+            point = points // 2
+        memset(features, 0, length * sizeof(float))
+        memset(features + last * length, 0, length * sizeof(float))
+        if point != points // 2:
+            self._describe(pixels, middle, last if point > points // 2 else 0, patch, hog, grey, features)
+        resume(released)
         return result, point - points // 2
 
     cdef void _describe(

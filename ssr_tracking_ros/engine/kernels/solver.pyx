@@ -4,6 +4,7 @@ from libc.string cimport memcpy, memset
 
 from .arrays cimport ANY, Array, floats, new, read
 from .fourier cimport Channels, channels_of, spectrum_of
+from .gil cimport LONG_WORK, release, resume
 from .loops cimport In, Out, inner, require, vectorised
 
 
@@ -79,28 +80,29 @@ def conjugate_gradient(
     if momentum is not None:
         memcpy(heading, spectrum_of(momentum[0], size), 2 * size * sizeof(float))
         last_rho = momentum[1]
-    with nogil:
-        data.add_residual(solution, residual, work)
-        penalty.add_residual(solution, residual, work)
-        for _ in range(iterations):
-            _divide(residual, scales.data, scales.size, step, size)
-            rho = _dot(residual, step, size)
-            if not rho >= 1e-30:
-                break
-            if last_rho > 0:  # Polak-Ribiere
-                beta = retention * (rho - _dot(previous, step, size)) / last_rho
-                _add_scaled(step, max(beta, 0.0), heading, size)
-            memset(image, 0, size * sizeof(float))
-            data.add(step, image, work)
-            penalty.add(step, image, work)
-            curvature = _dot(step, image, size)
-            if not curvature > 0:
-                break
-            memcpy(heading, step, size * sizeof(float))
-            memcpy(previous, residual, size * sizeof(float))
-            last_rho, retention, beta = rho, 1, _dot(step, residual, size) / curvature
-            _add_scaled(solution, beta, step, size)
-            _add_scaled(residual, -beta, image, size)
+    released = release(LONG_WORK)
+    data.add_residual(solution, residual, work)
+    penalty.add_residual(solution, residual, work)
+    for _ in range(iterations):
+        _divide(residual, scales.data, scales.size, step, size)
+        rho = _dot(residual, step, size)
+        if not rho >= 1e-30:
+            break
+        if last_rho > 0:  # Polak-Ribiere
+            beta = retention * (rho - _dot(previous, step, size)) / last_rho
+            _add_scaled(step, max(beta, 0.0), heading, size)
+        memset(image, 0, size * sizeof(float))
+        data.add(step, image, work)
+        penalty.add(step, image, work)
+        curvature = _dot(step, image, size)
+        if not curvature > 0:
+            break
+        memcpy(heading, step, size * sizeof(float))
+        memcpy(previous, residual, size * sizeof(float))
+        last_rho, retention, beta = rho, 1, _dot(step, residual, size) / curvature
+        _add_scaled(solution, beta, step, size)
+        _add_scaled(residual, -beta, image, size)
+    resume(released)
     if isinstance(data, Function) and (<Function>data)._error is not None:
         raise (<Function>data)._error
     return result, (state, last_rho) if last_rho > 0 else None

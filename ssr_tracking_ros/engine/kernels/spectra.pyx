@@ -5,6 +5,7 @@ from libc.string cimport memset
 
 from .arrays cimport floats, new, read
 from .fourier cimport Channels, add_correlation, add_score, channels_of, multiply_add, spectrum_of
+from .gil cimport release, resume
 from .loops cimport require, vectorised
 from .peaks cimport Rings
 
@@ -60,7 +61,11 @@ def score(sample, coefficients, starts):
     cdef Channels channels = channels_of(starts, read(sample, 2).shape[1])
     cdef float* out
     result = _zeros(channels.longest, &out)
-    _score(spectrum_of(sample, channels.size), spectrum_of(coefficients, channels.size), channels, out)
+    cdef float* given = spectrum_of(sample, channels.size)
+    cdef const float* weights = spectrum_of(coefficients, channels.size)
+    released = release(channels.size)
+    _score(given, weights, channels, out)
+    resume(released)
     return result
 
 

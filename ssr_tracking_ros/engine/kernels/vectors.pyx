@@ -3,6 +3,7 @@
 from libc.math cimport sqrt
 
 from .arrays cimport ANY, Array, new, read
+from .gil cimport release, resume
 from .loops cimport In, Out, inner, require, scatter_of, sqrtf, total_of, vectorised
 
 
@@ -32,10 +33,12 @@ def best_row(rows, Py_ssize_t count, vector):
     require(held.shape[1] == given.size and 0 <= count <= held.shape[0], "the rows do not fit")
     cdef Py_ssize_t i, place = -1
     cdef float total, best = 0
+    released = release(count * given.size // 16)
     for i in range(count):
         _dot(held.data + i * given.size, given.data, given.size, &total)
         if total > best:
             place, best = i, total
+    resume(released)
     return place, best
 
 

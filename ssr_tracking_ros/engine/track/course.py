@@ -41,7 +41,7 @@ class Course:
 
     def is_open(self, track: Box) -> bool:
         """Whether the target may yet prove to be on it."""
-        is_cleared = bool(self.cues) and self.cues[1] > COURSE.clear
+        is_cleared = bool(self.cues) and self.cues[1] > COURSE.clear and self.cues[0] < 0
         return self.age < COURSE.lifetime and not is_cleared and distance(self.box, track) > COURSE.rejoined
 
     def is_due(self, track: Box, shape: tuple[int, int], gap: int) -> bool:

@@ -18,7 +18,6 @@ from ..ssr.training import learn_policy
 from . import tracklets
 from .anchor import Anchor
 from .appearance import Appearance
-from .clutter import Clutter
 from .departure import Departure
 from .evidence import Parts, chance
 from .outline import Outline
@@ -47,9 +46,7 @@ class SsrMethod:
         self.policy = learn_policy(filter, lambda *seen: appearance.match(*seen).phi, video, settings.update_gain)
         self.motion, known = Motion(box), tracklets.updated([], others, [True] * len(others))
         anchor = Anchor(appearance.snapshot(), 0.0)
-        self._track = Record(
-            appearance, anchor, self.motion, TrackState(settings), known, tiles, Clutter().after(swept, box)
-        )
+        self._track = Record(appearance, anchor, self.motion, TrackState(settings), known, tiles)
         self._outline = Outline(frame, box, appearance.foreground, settings.reshaping)
         self._departure = Departure(frame, box)
         self._scales_due, self._turning, self._growing = LEARNING.scales_every, 0.0, True
@@ -122,8 +119,6 @@ class SsrMethod:
         track.frames, track.tiles = track.frames + 1, proposal.tiles
         self._note_distractors(proposal, found, free, odds)
         likeliest = max(free, key=lambda one: one.odds, default=None)
-        if proposal.swept:
-            track.clutter = track.clutter.after(proposal.swept, found.box if found else None)
         can_coast = not motion.was_blind and motion.predicted.share_in_view(frame.shape) > GATES.in_view
         track.state = track.state.after(action, odds >= 0, motion.seconds, can_coast)
         context, course = None, proposal.course
@@ -139,7 +134,7 @@ class SsrMethod:
         else:
             context = self._coast(frame, proposal.nearby, found)
         track.misgive(odds, found.surprise if found and not found.continues else 0.0)
-        track.keep_course(course, found.match.evidence if found else -math.inf)
+        track.keep_course(course, not found or _is_obscured(found, proposal.candidates))
         if odds >= 0:
             motion.confirm()
         return self._result(proposal.nearby, context, found, likeliest, free)
@@ -172,7 +167,7 @@ class SsrMethod:
             for index, one in enumerate(others):
                 is_on_course = course and distance(one.box, course.box) < COURSE.apart
                 beside[index] |= one.box.overlap(found.box) < TRACKLETS.apart and not is_on_course
-                if beside[index] and track.frames % SEARCH.every[1] == 0:
+                if beside[index] and proposal.looked_elsewhere:
                     track.appearance.learn_distractor(one.match)
         if found and not (found.continues or found.merged):  # a tracklet has become the track
             known = [one for one in known if one.box.overlap(found.match.box) < SEARCH.same]
@@ -271,6 +266,13 @@ class SsrMethod:
 def _against_rivals(candidate: Weighed, free: Sequence[Weighed]) -> float:
     """Its log odds, given that at most one is the target. Of two that cannot be told apart, neither reaches 0."""
     return candidate.odds - math.log1p(sum(math.exp(one.odds) for one in free if one is not candidate))
+
+
+def _is_obscured(found: Weighed, candidates: Sequence[Weighed]) -> bool:
+    """Whether something may be passing in front of it. A look-alike that does so leaves its looks as they were."""
+    return found.match.evidence < COURSE.clear or any(
+        one is not found and one.match.evidence > 0 and one.box.overlap(found.box) > 0 for one in candidates
+    )
 
 
 def _upright(detection: Detection) -> ResponseMap:

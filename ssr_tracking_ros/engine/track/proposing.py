@@ -29,8 +29,7 @@ class TrackProposal(Proposal):
     tiles: Tiles
     course: Course | None
     """All three as they stand after this frame's prediction and search."""
-    swept: Sequence[Match]
-    """The best match in each tile that was visited."""
+    looked_elsewhere: bool
 
 
 def propose(track: Record, frame: ImageView) -> TrackProposal:
@@ -45,7 +44,6 @@ def propose(track: Record, frame: ImageView) -> TrackProposal:
     winner = weigher.add(matches)
 
     best = winner.odds if winner else -math.inf
-    swept: list[Match] = []
     looks, waiting = divmod(track.frames + 1, 1 if best < 0 else SEARCH.every[best > GATES.sure])
     if track.state.settings.search_tiles and not waiting:
         if track.anchor.is_behind and looks // SEARCH.turn_length % 2:
@@ -65,7 +63,7 @@ def propose(track: Record, frame: ImageView) -> TrackProposal:
         resized = (searcher.closely(winner.match.box.scaled(size)) for size in SEARCH.other_sizes)
         weigher.add([match for match in resized if match.evidence > SEARCH.resizing])
     course = track.course and _look_along(track.course.predicted(motion.camera, motion.gap), track, frame, weigher)
-    return TrackProposal(weigher.candidates, near[0].detection, known, tiles, course, swept)
+    return TrackProposal(weigher.candidates, near[0].detection, known, tiles, course, not waiting)
 
 
 def _look_along(course: Course, track: Record, frame: ImageView, weigher: Weigher) -> Course:

@@ -9,7 +9,6 @@ from ..motion import Motion
 from ..result import Status
 from .anchor import Anchor
 from .appearance import Appearance, Match
-from .clutter import Clutter
 from .course import Course, Trail
 from .evidence import chance
 from .state import TrackState
@@ -26,7 +25,6 @@ class Record:
     state: TrackState
     tracklets: list[Tracklet]
     tiles: Tiles
-    clutter: Clutter
     turn: float = 0.0
     """The target's own, beyond the camera's roll."""
     shaken: float = 0.0
@@ -72,8 +70,8 @@ class Record:
         self.appearance = course.anchor.appearance.snapshot()
         self.motion.redirect(course.box, course.velocity)
 
-    def keep_course(self, course: Course | None, evidence: float) -> None:
-        """After `motion` has settled on a box, for looks of this `evidence`. `course` is the old one, moved on."""
+    def keep_course(self, course: Course | None, is_obscured: bool) -> None:
+        """After `motion` has settled on a box. `course` is the old one, moved on."""
         motion = self.motion
         if self.state.status is Status.LOST or not (motion.camera.known and 0 < motion.gap <= COURSE.longest_gap):
             self.trail, self.course = Trail(), None
@@ -81,7 +79,7 @@ class Record:
         anchor = self.trail.last_anchor
         if anchor is None or (self.frames % COURSE.snapshots_every == 0 and not self.state.doubt):
             anchor = Anchor(self.appearance.snapshot(), self.turn)
-        self.trail.add(motion.camera, motion.gap, motion.box, anchor, evidence < COURSE.clear)
+        self.trail.add(motion.camera, motion.gap, motion.box, anchor, is_obscured)
         if course and course.is_open(motion.box):
             self.course = course
         else:

@@ -44,6 +44,7 @@ class Learning:
     """A correction with less evidence shows that the target has changed."""
     shape_rate: float = 0.1
     steadiness_kept: float = 0.995
+    """From frame to frame, of the target's usual steadiness. It must outlast a stay on the wrong thing."""
     own_shapes: int = 24
     distractors: int = 48
     familiar_shape: float = 0.75
@@ -105,8 +106,7 @@ class WideSearch:
     resizing: float = 2.0
     """The evidence that such another size needs."""
     every: tuple[int, int] = 4, 11
-    """Frames between looks elsewhere, while the target is reported: when it is not sure, and when it is. The second
-    is also the time between lessons on the looks of distractors."""
+    """Frames between looks elsewhere, while the target is reported: when it is not sure, and when it is."""
     doubtful_tiles: int = 2
     """Tiles a frame while a candidate is near the gate for being reported."""
     interruption: int = 4
@@ -135,8 +135,6 @@ class Linking:
     velocity_rate: float = 0.3
     history_rate: float = 0.3
     misgivings_kept: float = 0.99
-    fastest: float = 0.15
-    """A tracklet's speed says no more beyond this."""
     no_history: float = -4.0
     """Of a new tracklet."""
     apart: float = 0.15
@@ -174,7 +172,7 @@ class Coursing:
     left: float = 0.5
     """It is a course if they were within the first of it, and the track is now beyond the second."""
     clear: float = 3.5
-    """Looks with more evidence than this are of the target alone, so no swap has happened."""
+    """Looks with more evidence than this are of the target alone, or of its double."""
     rejoined: float = 0.3
     apart: float = 0.7
     lifetime: int = 30
@@ -187,15 +185,6 @@ class Coursing:
     """Frames between the snapshots of the appearance that a course may start from."""
     longest_gap: int = 8
     """More dropped frames than this end a trail."""
-
-
-@dataclass(frozen=True)
-class Cluttering:
-    kept: int = 96
-    strongest: int = 3
-    apart: float = 0.8
-    usual: float = -2.3
-    """The log peak that stands for the rest of the scene before any was seen."""
 
 
 @dataclass(frozen=True)
@@ -240,5 +229,5 @@ class Departing:
 
 
 GATES, LEARNING, LOCAL, SEARCH = Gates(), Learning(), LocalSearch(), WideSearch()
-TRACKLETS, ANCHOR, CLUTTER = Linking(), Anchoring(), Cluttering()
+TRACKLETS, ANCHOR = Linking(), Anchoring()
 COURSE, OUTLINE, DEPARTURE = Coursing(), Outlining(), Departing()

@@ -14,7 +14,7 @@ from .evidence import appearance_lines
 from .record import Record
 from .search import distinct, same_object
 from .tracklets import Tracklet, link
-from .tuning import ANCHOR, GATES, LOCAL, TRACKLETS
+from .tuning import ANCHOR, GATES, LOCAL, SEARCH, TRACKLETS
 
 
 @dataclass(slots=True)
@@ -53,12 +53,10 @@ class Weigher:
         if found := [match for match in found if match.box.share_in_view(self._shape) >= GATES.in_view]:
             self._matches += found
             matches = distinct(self._matches)
-            away, links = (
-                [self._track.motion.away(match.box) for match in matches],
-                link(self._known, matches),
-            )
+            away = [self._track.motion.away(match.box) for match in matches]
+            near, links = min(away) + LOCAL.tie, link(self._known, matches)
             self.candidates = [
-                self._weigh(match, away[index], away[index] < min(away) + LOCAL.tie, links.get(index))
+                self._weigh(match, away[index], away[index] < near, links.get(index))
                 for index, match in enumerate(matches)
             ]
         return max(self.candidates, key=lambda one: one.odds, default=None)
@@ -86,20 +84,14 @@ class Weigher:
         merged = bool(linked and linked.merges_with(match) and away < LOCAL.continues)
         continues = nearest and away < LOCAL.continues + min(motion.spread, 1.0) and distractor < GATES.contested
         surprise = math.log1p(away / motion.spread)
-        returning = track.state.doubt > 0 or not continues
-        speed = linked.speed if linked else motion.speed if continues and not track.state.unseen else 0.0
         context = (
             *appearance_lines(match.evidence, track.state.doubt > 0),
             review.evidence - match.evidence,
             surprise,
             math.log1p(track.state.doubt),
-            abs(math.log(match.box.area / motion.predicted.area)) / 2,
             match.box.share_in_view(self._shape),
-            motion.slowing if continues else 0.0,
-            track.clutter.standing(match) if returning and match.evidence > ANCHOR.hopeless else 0.0,
-            min(speed, TRACKLETS.fastest) * returning,
             track.shaken * continues,
-            track.jumped * continues,
+            track.jumped * (continues and track.state.doubt <= SEARCH.interruption),
             float(not continues),
             track.steadier(match) * continues,
             max([TRACKLETS.least_history, *(one.history for one in self._known if one is not linked)]),

@@ -83,12 +83,12 @@ class Weigher:
         distractor = linked.odds_for(match, motion.predicted, motion.spread) if linked else 0.0
         merged = bool(linked and linked.merges_with(match) and away < LOCAL.continues)
         continues = nearest and away < LOCAL.continues + min(motion.spread, 1.0) and distractor < GATES.contested
-        surprise = math.log1p(away / motion.spread)
+        surprise, doubt = math.log1p(away / motion.spread), math.log1p(track.state.doubt)
         context = (
-            *appearance_lines(match.evidence, track.state.doubt > 0),
+            *appearance_lines(match.evidence, doubt),
             review.evidence - match.evidence,
             surprise,
-            math.log1p(track.state.doubt),
+            doubt,
             match.box.share_in_view(self._shape),
             track.shaken * continues,
             track.jumped * (continues and track.state.doubt <= SEARCH.interruption),

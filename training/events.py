@@ -78,7 +78,7 @@ def _lens(random: Random, clip: Clip, onset: int, other: np.ndarray) -> Change:
 
 
 def _pause(random: Random, clip: Clip, onset: int, other: np.ndarray) -> Change:
-    """All stands still for a while, as when the target stops in front of a robot at rest. Only the sensor's noise goes on."""
+    """All but the sensor's noise stands still for a while, as when the target stops before a robot at rest."""
     start, frames = random.integers(0, 60), random.integers(20, 100)
     noise = [random.normal(0, random.uniform(1, 4), (*other.shape[:2], 1)).astype(np.int16) for _ in range(3)]
     shots = deque()

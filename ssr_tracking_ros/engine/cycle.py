@@ -57,7 +57,9 @@ def advance(targets: Sequence[Target], image: np.ndarray, timestamp: float | Non
     return outcomes
 
 
-def _propose(target: Target, pixels: np.ndarray, scene: Scene | None, change: CameraChange, time: float | None) -> Proposal:
+def _propose(
+    target: Target, pixels: np.ndarray, scene: Scene | None, change: CameraChange, time: float | None
+) -> Proposal:
     target.predict(pixels, scene, change, time)
     return target.propose(pixels)
 

@@ -72,7 +72,6 @@ class Result:
 def apart(results: Collection[Result]) -> list[Result]:
     """The results for one image, with no pixel in two masks."""
     masked = [result.silhouette for result in results if result.silhouette]
-    return [
-        replace(result, silhouette=result.silhouette.among(masked)) if result.silhouette and masked[1:] else result
-        for result in results
-    ]
+    if len(masked) < 2:
+        return list(results)
+    return [replace(one, silhouette=one.silhouette.among(masked)) if one.silhouette else one for one in results]

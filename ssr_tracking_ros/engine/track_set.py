@@ -282,10 +282,7 @@ def advance_together(frames: Sequence[tuple[TrackSet, Capture]], image: np.ndarr
 
 def _apart(groups: list[list[Report]]) -> list[list[Report]]:
     """The reports of one image, with no pixel in two masks."""
-    results = [report.result for reports in groups for report in reports]
-    if sum(bool(result.silhouette) for result in results) < 2:
-        return groups
-    parted = iter(apart(results))
+    parted = iter(apart([report.result for reports in groups for report in reports]))
     return [[report._replace(result=next(parted)) for report in reports] for reports in groups]
 
 

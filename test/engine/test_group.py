@@ -1,11 +1,13 @@
 """Several targets in one stream."""
 
 import multiprocessing
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from worlds import START, TARGET, sprite, view
 
 from ssr_tracking_ros import Box, ImageError, Status, TrackerError, create_tracker, update_all
+from ssr_tracking_ros.engine.kernels.gil import take_turns
 from ssr_tracking_ros.engine.scene import Scene
 
 OTHERS = (sprite(5, (170, 140, 80)), Box(30, 30, 40, 40)), (sprite(6, (60, 170, 60)), Box(230, 150, 36, 50))
@@ -60,6 +62,14 @@ def test_what_one_refuses_changes_none():
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_thread_that_never_ends_its_turn_holds_up_no_other():
+    expected, trackers = facts(update_all(started(), image(1))), started()
+    with ThreadPoolExecutor(1) as idle:
+        idle.submit(take_turns, True).result()
+        assert facts(update_all(trackers, image(1))) == expected
+        idle.submit(take_turns, False)
+
+
 def test_it_works_in_a_process_forked_after_its_first_use():
     trackers = started()
     update_all(trackers, image(1))

@@ -69,6 +69,14 @@ def test_twins_that_cross_keep_their_ids(both, in_front):
     assert all(map(holds, results, boxes))
 
 
+def test_a_twin_that_was_never_seen_before_the_crossing_does_not_keep_the_track():
+    (tracker,) = started(view((TARGET, LEFT)), LEFT)
+    for i in range(1, 66):
+        box, twin = LEFT.moved((3 * i, 0)), (TARGET, Box(250 - 3 * i, LEFT.y, *LEFT.size))
+        result = tracker.update(view((TARGET, box), *[twin] * (i >= 32)))
+    assert holds(result, box)
+
+
 @pytest.mark.parametrize("step", [(-1, 2), (0, -2), (1, 1.5)])
 @pytest.mark.parametrize("seed", [10, 11])
 def test_a_track_that_a_passer_by_carries_off_returns_to_the_target_on_its_course(step, seed):
@@ -112,6 +120,14 @@ def test_a_target_does_not_move_to_one_that_another_holds():
     for _ in range(80):
         gone, staying = update_all(trackers, view((TARGET, RIGHT)))
         assert gone.status is not Status.TRACKING and holds(staying, RIGHT)
+
+
+def test_a_look_alike_in_view_lowers_the_confidence():
+    alone, among = (started(view((TARGET, LEFT), (other, RIGHT)), LEFT)[0] for other in (COVER, TARGET))
+    first, second = (
+        one.update(view((TARGET, LEFT), (other, RIGHT))) for one, other in ((alone, COVER), (among, TARGET))
+    )
+    assert holds(second, LEFT) and second.cues["company"] < first.cues["company"] - 0.5
 
 
 def test_of_two_that_cannot_be_told_apart_neither_is_reported():

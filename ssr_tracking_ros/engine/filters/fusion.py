@@ -17,7 +17,7 @@ _DOUBT, _SURPRISE = 0.9, 0.25
 """The deep filter is consulted when the fast one's peak is below this share of its recent level, or this
 many mean sides from where it was expected."""
 _DEEP_WEIGHT = 4.0
-_REFRESH = 5
+_REFRESH = 7
 """It is also consulted for one sample in this many, which keeps its memory fresh."""
 _FIRST_SHARE = 0.7
 _LEVEL_RATE = 0.05

@@ -51,7 +51,7 @@ class Record:
         self.jumped = max(self.jumped * TRACKLETS.misgivings_kept, jump)
 
     def steadier(self, match: Match) -> float:
-        """By how much it changes less than the target used to. What a track slides onto seldom moves as the target did."""
+        """How much less it changes than the target used to. What a track slides onto is mostly still."""
         total, count = self.steadiness
         return max(match.steadiness - total / count, 0.0) if count else 0.0
 

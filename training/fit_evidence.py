@@ -60,7 +60,7 @@ class Table:
         first = fit(self.looks[rows], self.names, [name for name in self.names if name not in (*UNUSED, *without)])
         appearance, cues = Additive(self.names, **first), self.context.cues.copy()
         own = appearance(self.looks.cues)
-        cues[:, :3].T[:] = appearance_lines(own, cues[:, CONTEXT.index("doubt")])
+        cues[:, :3].T[:] = appearance_lines(own, cues[:, CONTEXT.index("appearance on return")] != 0)
         cues[:, CONTEXT.index("anchor")] = appearance(self.review) - own
         second = fit(replace(self.context, cues=cues)[rows], CONTEXT, [name for name in CONTEXT if name not in without])
         return {"appearance": first, "context": second}, Additive(CONTEXT, **second)(cues)

@@ -11,7 +11,19 @@ from scipy.optimize import minimize
 PIECES = 4
 RIDGE, BENDING = 1e-4, 4e-4
 """Penalties on a piece's rise, and on its difference from the next, against the mean loss."""
-FALLING = ("distractor", "distance", "doubt", "shaken", "jumped", "elsewhere", "track", "steadier", "company")
+FALLING = (
+    "distractor",
+    "distance",
+    "doubt",
+    "size",
+    "slowing",
+    "shaken",
+    "jumped",
+    "elsewhere",
+    "track",
+    "steadier",
+    "company",
+)
 UNSIGNED = ("texture",)
 """A cue that begins with one of the first only ever falls, and one of the second may do either. The rest rise."""
 

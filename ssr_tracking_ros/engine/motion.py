@@ -33,6 +33,9 @@ class MotionTuning:
     """A target that turns up this far from the prediction, after being unseen, has an unknown velocity."""
     gain_leak: float = 0.004
     """The gains return to 1 at this rate, slowly enough for the appearance to follow, so that errors do not add up."""
+    pace_rate: float = 0.02
+    least_pace: float = 0.01
+    """The target's usual speed follows at this rate. Less than the least is standing still."""
     followed: tuple[float, float] = 0.4, 0.62
     """Shares of the two predictions' errors that are the scene's, at which the image's begins to count, and counts
     fully. A camera that follows the target keeps it steadier in the image than in the scene."""
@@ -58,7 +61,7 @@ class Motion:
         """The last step's."""
         self.gains = NO_GAIN
         """They undo the changes of light since the start."""
-        self.roll = 0.0
+        self.roll = self._pace = 0.0
         self.restart(box)
 
     def restart(self, box: Box) -> None:
@@ -78,6 +81,16 @@ class Motion:
         """Pixels a frame."""
         velocity = self._velocity + self._camera_velocity
         return np.array([velocity.real, velocity.imag])
+
+    @property
+    def slowing(self) -> float:
+        """The logarithm of its usual speed over its present one. A track that slides onto the background stops."""
+        return math.log((self._pace + TUNING.least_pace) / (self.speed + TUNING.least_pace))
+
+    @property
+    def speed(self) -> float:
+        """Its own, in mean sides a frame."""
+        return abs(self._velocity) / math.sqrt(self.box.area)
 
     def predict(self, camera: CameraChange, gap: int, period: float | None) -> None:
         """Over `gap` frame periods; a gap of 0 means that time jumped."""
@@ -154,6 +167,7 @@ class Motion:
     def confirm(self) -> None:
         """The box is the target's."""
         self.spread, self.relit, self.was_blind = 0.0, False, False
+        self._pace += TUNING.pace_rate * (self.speed - self._pace)
         if self.gains is not NO_GAIN:
             self.gains = self.gains ** np.float32(1 - TUNING.gain_leak)
 

@@ -9,7 +9,6 @@ from worlds import START, TARGET, scene, sprite, texture, view, walk
 from ssr_tracking_ros import Box, MdpState, Status, create_tracker
 from ssr_tracking_ros.engine.filters.correlation import CorrelationFilter
 from ssr_tracking_ros.engine.geometry import overlap
-from ssr_tracking_ros.engine.track.evidence import CONTEXT, appearance_lines, fitted
 from ssr_tracking_ros.engine.track.settings import SsrSettings
 from ssr_tracking_ros.engine.track.state import TrackState
 
@@ -203,15 +202,6 @@ def test_a_restless_target_that_comes_to_rest_is_doubted_a_little_and_held():
     results = [tracker.update(view((swaying(min(i, 60)), START.moved((min(i, 60), 0))))) for i in range(1, 200)]
     assert all(result.status is Status.TRACKING for result in results)
     assert results[100].cues["steadier"] < results[55].cues["steadier"] - 1
-
-
-@given(st.floats(-10, 7), st.integers(0, 200))
-def test_one_more_frame_of_doubt_never_raises_the_odds_by_much(looks, frames):
-    def odds(doubt):
-        cues = dict.fromkeys(CONTEXT, 0.0) | dict(zip(CONTEXT, appearance_lines(looks, doubt)), doubt=doubt)
-        return fitted(False).context.of(list(cues.values()))
-
-    assert odds(np.log1p(frames + 1)) < odds(np.log1p(frames)) + 0.4
 
 
 def test_the_box_follows_a_target_that_changes_shape_unless_told_not_to():

@@ -37,6 +37,10 @@ class Match:
         return self.detection.box
 
     @property
+    def log_peak(self) -> float:
+        return self.cues[_PEAK]
+
+    @property
     def steadiness(self) -> float:
         """How little its shape has changed over the last few frames."""
         return _nearness(self.cues[len(COLOUR)])

@@ -30,7 +30,11 @@ CONTEXT = (
     "anchor",
     "distance",
     "doubt",
+    "size",
     "in view",
+    "slowing",
+    "standing",
+    "moving",
     "shaken",
     "jumped",
     "elsewhere",
@@ -38,21 +42,15 @@ CONTEXT = (
     "company",
 )
 COURSE = "course looks", "track looks"
-_RETURN = 3.0
-"""The cue `doubt`, the logarithm of its frames, from which a candidate is judged wholly as a return."""
 
 
 def chance(odds: float) -> float:
     return 1 / (1 + math.exp(-odds))
 
 
-def appearance_lines(evidence: Any, doubt: Any) -> tuple[Any, Any, Any]:
-    """The first three of `CONTEXT`, for one candidate or many, with that value of the cue `doubt`.
-
-    Good looks say little of a track that goes on, which may have learned an occluder; poor ones say much. The change
-    is gradual, or one frame of doubt would raise the odds of good looks, and the status would flicker.
-    """
-    returning = doubt / _RETURN * (doubt < _RETURN) + (doubt >= _RETURN)
+def appearance_lines(evidence: Any, returning: Any) -> tuple[Any, Any, Any]:
+    """The first three of `CONTEXT`, for one candidate or many. Good looks say little of a track that goes on, which
+    may have learned an occluder; poor ones say much."""
     return evidence, evidence * returning, evidence * (evidence < 0) * (1 - returning)
 
 
@@ -108,8 +106,8 @@ class Evidence(NamedTuple):
     def parts(self, looks: np.ndarray, context: np.ndarray) -> dict[str, float]:
         """Each cue's log odds, with the appearance split into its own, and a measure's change counted with it."""
         parts = self.context.parts(context)
-        lines = appearance_lines(math.copysign(1, context[0]), context[CONTEXT.index("doubt")])
-        weight = sum(self.context.slope(name) * abs(float(line)) for name, line in zip(CONTEXT, lines))
+        lines = zip(CONTEXT[:3], (True, context[1], context[2]))
+        weight = sum(self.context.slope(name) for name, counts in lines if counts)
         parts["prior"] += sum(parts.pop(name) for name in CONTEXT[:3]) - weight * float(context[0])
         for name, part in self.appearance.parts(looks).items():
             parts[name.removesuffix(" change")] = parts.get(name.removesuffix(" change"), 0.0) + weight * part

@@ -18,6 +18,7 @@ from ..ssr.training import learn_policy
 from . import tracklets
 from .anchor import Anchor
 from .appearance import Appearance
+from .clutter import Clutter
 from .departure import Departure
 from .evidence import Parts, chance
 from .outline import Outline
@@ -46,7 +47,9 @@ class SsrMethod:
         self.policy = learn_policy(filter, lambda *seen: appearance.match(*seen).phi, video, settings.update_gain)
         self.motion, known = Motion(box), tracklets.updated([], others, [True] * len(others))
         anchor = Anchor(appearance.snapshot(), 0.0)
-        self._track = Record(appearance, anchor, self.motion, TrackState(settings), known, tiles)
+        self._track = Record(
+            appearance, anchor, self.motion, TrackState(settings), known, tiles, Clutter().after(swept, box)
+        )
         self._outline = Outline(frame, box, appearance.foreground, settings.reshaping)
         self._departure = Departure(frame, box)
         self._scales_due, self._turning, self._growing = LEARNING.scales_every, 0.0, True
@@ -119,6 +122,8 @@ class SsrMethod:
         track.frames, track.tiles = track.frames + 1, proposal.tiles
         self._note_distractors(proposal, found, free, odds)
         likeliest = max(free, key=lambda one: one.odds, default=None)
+        if proposal.swept:
+            track.clutter = track.clutter.after(proposal.swept, found.box if found else None)
         can_coast = not motion.was_blind and motion.predicted.share_in_view(frame.shape) > GATES.in_view
         track.state = track.state.after(action, odds >= 0, motion.seconds, can_coast)
         context, course = None, proposal.course

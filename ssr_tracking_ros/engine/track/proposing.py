@@ -30,6 +30,8 @@ class TrackProposal(Proposal):
     course: Course | None
     """All three as they stand after this frame's prediction and search."""
     looked_elsewhere: bool
+    swept: Sequence[Match]
+    """The best match in each tile that was visited."""
 
 
 def propose(track: Record, frame: ImageView) -> TrackProposal:
@@ -44,6 +46,7 @@ def propose(track: Record, frame: ImageView) -> TrackProposal:
     winner = weigher.add(matches)
 
     best = winner.odds if winner else -math.inf
+    swept: list[Match] = []
     looks, waiting = divmod(track.frames + 1, 1 if best < 0 else SEARCH.every[best > GATES.sure])
     if track.state.settings.search_tiles and not waiting:
         if track.anchor.is_behind and looks // SEARCH.turn_length % 2:
@@ -63,7 +66,7 @@ def propose(track: Record, frame: ImageView) -> TrackProposal:
         resized = (searcher.closely(winner.match.box.scaled(size)) for size in SEARCH.other_sizes)
         weigher.add([match for match in resized if match.evidence > SEARCH.resizing])
     course = track.course and _look_along(track.course.predicted(motion.camera, motion.gap), track, frame, weigher)
-    return TrackProposal(weigher.candidates, near[0].detection, known, tiles, course, not waiting)
+    return TrackProposal(weigher.candidates, near[0].detection, known, tiles, course, not waiting, swept)
 
 
 def _look_along(course: Course, track: Record, frame: ImageView, weigher: Weigher) -> Course:

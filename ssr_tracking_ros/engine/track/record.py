@@ -9,6 +9,7 @@ from ..motion import Motion
 from ..result import Status
 from .anchor import Anchor
 from .appearance import Appearance, Match
+from .clutter import Clutter
 from .course import Course, Trail
 from .evidence import chance
 from .state import TrackState
@@ -25,6 +26,7 @@ class Record:
     state: TrackState
     tracklets: list[Tracklet]
     tiles: Tiles
+    clutter: Clutter
     turn: float = 0.0
     """The target's own, beyond the camera's roll."""
     shaken: float = 0.0

@@ -32,6 +32,11 @@ class Tracklet:
     def spread(self) -> float:
         return TRACKLETS.spread + TRACKLETS.spread_growth * self.stale * (1 + 3 / self.sightings)
 
+    @property
+    def speed(self) -> float:
+        """Against the scene, in mean sides a frame. Two sightings may be of two things."""
+        return abs(self.velocity) / math.sqrt(self.box.area) if self.sightings > 2 else 0.0
+
     def predicted(self, camera: CameraChange) -> Tracklet:
         velocity, stale = self.velocity * camera.scale, self.stale + (1 if camera.known else TRACKLETS.blind_frames)
         box = camera.apply(self.box).moved((velocity.real, velocity.imag))

@@ -135,6 +135,8 @@ class Linking:
     velocity_rate: float = 0.3
     history_rate: float = 0.3
     misgivings_kept: float = 0.99
+    fastest: float = 0.15
+    """A tracklet's speed says no more beyond this."""
     no_history: float = -4.0
     """Of a new tracklet."""
     apart: float = 0.15
@@ -188,6 +190,15 @@ class Coursing:
 
 
 @dataclass(frozen=True)
+class Cluttering:
+    kept: int = 96
+    strongest: int = 3
+    apart: float = 0.8
+    usual: float = -2.3
+    """The log peak that stands for the rest of the scene before any was seen."""
+
+
+@dataclass(frozen=True)
 class Outlining:
     limits: tuple[float, float] = -0.3, 0.6
     """Of an edge's offset."""
@@ -229,5 +240,5 @@ class Departing:
 
 
 GATES, LEARNING, LOCAL, SEARCH = Gates(), Learning(), LocalSearch(), WideSearch()
-TRACKLETS, ANCHOR = Linking(), Anchoring()
+TRACKLETS, ANCHOR, CLUTTER = Linking(), Anchoring(), Cluttering()
 COURSE, OUTLINE, DEPARTURE = Coursing(), Outlining(), Departing()

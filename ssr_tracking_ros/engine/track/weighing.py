@@ -14,7 +14,7 @@ from .evidence import appearance_lines
 from .record import Record
 from .search import distinct, same_object
 from .tracklets import Tracklet, link
-from .tuning import ANCHOR, GATES, LOCAL, SEARCH, TRACKLETS
+from .tuning import ANCHOR, GATES, LOCAL, TRACKLETS
 
 
 @dataclass(slots=True)
@@ -83,15 +83,21 @@ class Weigher:
         distractor = linked.odds_for(match, motion.predicted, motion.spread) if linked else 0.0
         merged = bool(linked and linked.merges_with(match) and away < LOCAL.continues)
         continues = nearest and away < LOCAL.continues + min(motion.spread, 1.0) and distractor < GATES.contested
-        surprise, doubt = math.log1p(away / motion.spread), math.log1p(track.state.doubt)
+        surprise = math.log1p(away / motion.spread)
+        returning = track.state.doubt > 0 or not continues
+        speed = linked.speed if linked else motion.speed if continues and not track.state.unseen else 0.0
         context = (
-            *appearance_lines(match.evidence, doubt),
+            *appearance_lines(match.evidence, track.state.doubt > 0),
             review.evidence - match.evidence,
             surprise,
-            doubt,
+            math.log1p(track.state.doubt),
+            abs(math.log(match.box.area / motion.predicted.area)) / 2,
             match.box.share_in_view(self._shape),
+            motion.slowing if continues else 0.0,
+            track.clutter.standing(match) if returning and match.evidence > ANCHOR.hopeless else 0.0,
+            min(speed, TRACKLETS.fastest) * returning,
             track.shaken * continues,
-            track.jumped * (continues and track.state.doubt <= SEARCH.interruption),
+            track.jumped * continues,
             float(not continues),
             track.steadier(match) * continues,
             max([TRACKLETS.least_history, *(one.history for one in self._known if one is not linked)]),

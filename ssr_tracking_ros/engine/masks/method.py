@@ -55,6 +55,7 @@ class SegmentMethod:
         """Frames between the last two requests, and the camera's roll at the last."""
         self._bends, self._weight = True, 0.0
         """Whether the mask is followed by itself, or only put on the filter's box; and the weight of its box."""
+        self._mask_age = 0
         self._sighting, self._better = 0.0, 0.0
         """Log odds that the mask is on the target, while it leads; and that the last one beat the filter's box."""
         if first := self._segmenter.prompt(Crop.around(frame, box, CROP.sides), box, afresh=True):
@@ -94,6 +95,8 @@ class SegmentMethod:
             box = self._record.as_drawn(self._carrier.box)
             if all(box.overlap(other) <= SAME_OBJECT for other in taken):
                 weight = self._weight if box.overlap(own.box) else round(self._weight)
+                if own.status is Status.TRACKING and box.overlap(own.box) > SAME_OBJECT:
+                    weight /= max(self._mask_age / (SCHEDULE.smears * self._interval), 1.0)
                 result = replace(own, box=Box(*(own.box + weight * np.subtract(box, own.box)).tolist()))
                 if self._sighting > 0 and own.status is not Status.TRACKING:
                     confidence, cues = chance(self._sighting), {"mask": self._sighting}
@@ -144,7 +147,7 @@ class SegmentMethod:
             self._show(run, segment)
 
     def _show(self, run: Run, segment: Segment) -> None:
-        self._carrier, self._bends = Carrier(segment), True
+        self._carrier, self._bends, self._mask_age = Carrier(segment), True, run.age
         self._carrier.place(run.carried(segment.box).centre)
 
     def _leave_to_filter(self) -> None:
@@ -161,6 +164,7 @@ class SegmentMethod:
         step, self._box = complex(*box.centre) - complex(*camera.apply(self._box).centre), box
         if not (carrier and self._record):
             return step
+        self._mask_age += 1
         self._record.zoom(abs(camera.scale))
         expected = camera.apply(carrier.box).moved((step.real, step.imag)) if self._bends else box
         carrier.place(expected.centre, abs(camera.scale))

@@ -70,6 +70,8 @@ class Recording:
 class Schedule:
     steady: float = 0.82
     """A mask that overlaps the one carried from the run before by this much was hardly needed."""
+    smears: float = 1.5
+    """Optical flow smears a mask that is older than so many intervals, so its box counts less against a tracked one."""
     slight: float = -1.0
     sure: float = 0.9
     """Nor was one with lower odds than these of beating the filter's box, while the track has this confidence."""

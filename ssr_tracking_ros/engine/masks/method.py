@@ -95,9 +95,7 @@ class SegmentMethod:
             box = self._record.as_drawn(self._carrier.box)
             if all(box.overlap(other) <= SAME_OBJECT for other in taken):
                 weight = self._weight if box.overlap(own.box) else round(self._weight)
-                if own.status is Status.TRACKING and box.overlap(own.box) > SAME_OBJECT:
-                    weight /= max(self._mask_age / (SCHEDULE.smears * self._interval), 1.0)
-                result = replace(own, box=Box(*(own.box + weight * np.subtract(box, own.box)).tolist()))
+                result = replace(own, box=_between(own.box, box, weight))
                 if self._sighting > 0 and own.status is not Status.TRACKING:
                     confidence, cues = chance(self._sighting), {"mask": self._sighting}
                     result = replace(result, status=Status.TRACKING, confidence=confidence, cues=cues)
@@ -111,6 +109,9 @@ class SegmentMethod:
             self._request(
                 frame, subject, result.box if found or (subject.is_track and self._weight) else subject.box, others
             )
+        if own.status is Status.TRACKING and result.box.overlap(own.box) > SAME_OBJECT:
+            staleness = max(self._mask_age / (SCHEDULE.smears * self._interval), 1.0)
+            result = replace(result, box=_between(own.box, result.box, 1 / staleness))
         return self._with_mask(result)
 
     def correct(self, frame: ImageView, box: Box) -> Result:
@@ -222,3 +223,7 @@ class SegmentMethod:
         ):
             return result
         return replace(result, silhouette=Silhouette(self._carrier.odds, self._carrier.region, self._shape))
+
+
+def _between(first: Box, second: Box, share: float) -> Box:
+    return Box(*(first + share * np.subtract(second, first)).tolist())

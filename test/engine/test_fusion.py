@@ -22,7 +22,7 @@ def test_the_cnn_runs_only_when_due_while_nothing_changes_and_at_once_when_somet
     for _ in range(20):
         tracker.update(scene())
     due = len(runs)
-    assert 4 <= due <= 7  # one frame in five, and a look at another place in one of eleven
+    assert 4 <= due <= 7  # one frame in seven, and a look at another place in one of eleven
     assert tracker.update(view(((0.5 * TARGET + 0.5 * sprite(9)).astype(np.uint8), START))).status is Status.TRACKING
     assert len(runs) > due
 

@@ -61,7 +61,6 @@ def test_what_one_refuses_changes_none():
     assert update_all([], image(1)) == []
 
 
-@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_a_thread_that_never_ends_its_turn_holds_up_no_other():
     expected, trackers = facts(update_all(started(), image(1))), started()
     with ThreadPoolExecutor(1) as idle:
@@ -70,6 +69,7 @@ def test_a_thread_that_never_ends_its_turn_holds_up_no_other():
         idle.submit(take_turns, False)
 
 
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_it_works_in_a_process_forked_after_its_first_use():
     trackers = started()
     update_all(trackers, image(1))

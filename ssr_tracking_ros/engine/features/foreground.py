@@ -9,7 +9,7 @@ import numpy as np
 
 from ..frame import ImageView
 from ..geometry import Box
-from ..kernels.colours import back_projection, pooled_rows, window_means
+from ..kernels.colours import back_projection, pooled_rows, rare_projection, window_means
 from ..kernels.foreground import PATCH_SIDE, Glimpse
 from .blocks import Block, Features
 
@@ -20,6 +20,8 @@ _RATE = 0.05
 _SPREAD = 0.275
 """Of the target's weights, in sides of the box."""
 _CELL = 4
+_COMMON = 16.0
+"""How much a colour's share of the whole image counts against it, beside its share of the surroundings."""
 
 
 def glimpse(frame: ImageView, box: Box) -> Glimpse:
@@ -57,6 +59,17 @@ class Foreground:
         wide, high = int(0.4 * size[0] * columns / region.width), int(0.4 * size[1] * rows / region.height)
         chances = back_projection(frame.source, region, frame.angle, self.channels, rows, columns, *self.table)
         return window_means(chances, wide, high)
+
+    def blob_map(self, frame: ImageView, size: Sequence[float], shape: tuple[int, int]) -> np.ndarray:
+        """For each point of a grid over the image, how far a box there stands out by the target's rarer colours."""
+        by_colour = self._histograms.reshape(2, -1, _TEXTURES) @ np.ones(_TEXTURES, np.float32)
+        chances = rare_projection(
+            frame.source, frame.bounds, self.channels, *shape, by_colour, _LEVELS[self.channels], _COMMON
+        )
+        wide, high = size[0] * shape[1] / frame.bounds.width, size[1] * shape[0] / frame.bounds.height
+        inner, outer = (window_means(chances, int(reach * wide), int(reach * high)) for reach in (0.35, 1.0))
+        contrast: np.ndarray = inner - outer
+        return contrast
 
 
 def foreground_features(frame: ImageView, box: Box, energy: float) -> Features:

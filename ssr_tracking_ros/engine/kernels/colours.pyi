@@ -21,6 +21,18 @@ def back_projection(
 ) -> np.ndarray:
     """(rows, columns): for each pixel of `Pixels.patch`, the value of its colour in a table of one column."""
 
+def rare_projection(
+    pixels: Pixels,
+    box: Sequence[float],
+    channels: int,
+    rows: int,
+    columns: int,
+    histograms: np.ndarray,
+    levels: int,
+    weight: float,
+) -> np.ndarray:
+    """As `back_projection`, of the first of two histograms over the sum of both and `weight` times the patch's own."""
+
 def window_means(values: np.ndarray, wide: int, high: int) -> np.ndarray:
     """The mean within so many columns and rows of each point. The map is mirrored at its edges."""
 

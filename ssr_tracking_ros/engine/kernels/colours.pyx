@@ -139,6 +139,34 @@ def back_projection(
     return result
 
 
+def rare_projection(
+    Pixels pixels not None, box, Py_ssize_t channels, Py_ssize_t rows, Py_ssize_t columns, histograms, int levels, float weight
+):
+    cdef Array held = read(histograms, 2)
+    cdef Py_ssize_t count = _bin_count(channels, levels), size = rows * columns, i
+    require(held.shape[0] == 2 and held.shape[1] == count, "two histograms need a share for each colour")
+    cdef list memory = []
+    cdef Patch patch = plan_patch(memory, channels, rows, columns)
+    cdef Region region = region_of(box, 0)
+    cdef float* planes = floats(memory, channels * size)
+    cdef float* table = floats(memory, count)
+    cdef int* bins = ints(memory, size)
+    cdef float* out
+    result = new((rows, columns), &out)
+    released = release(size)
+    pixels.cut(region, patch, planes)
+    _quantise(planes, channels, size, levels, bins)
+    memset(table, 0, count * sizeof(float))
+    for i in range(size):
+        table[bins[i]] += 1
+    for i in range(count):
+        table[i] = held.data[i] / (held.data[i] + held.data[count + i] + weight / size * table[i] + <float>1e-4)
+    for i in range(size):
+        out[i] = table[bins[i]]
+    resume(released)
+    return result
+
+
 cdef vectorised _quantise(In planes, Py_ssize_t channels, Py_ssize_t size, int levels, Indices bins) nogil:
     cdef float gain = levels / 256.0, top = levels - 1
     cdef Py_ssize_t channel, i

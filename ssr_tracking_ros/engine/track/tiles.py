@@ -38,7 +38,7 @@ class Tiles:
         urge = (
             self._weights[:, 0]
             * (1 + SEARCH.nearness / (1 + away**2))
-            * ((0.1 + self._shares(frame.turned(0.0), colours)) ** 2 if colours else 1)
+            * ((0.1 + self._promise(frame, colours)) ** 1.5 if colours else 1)
         )
         after = copy.copy(self)
         after._waiting = self._waiting + urge / urge.max()
@@ -46,12 +46,12 @@ class Tiles:
         after._waiting[chosen] = 0
         return [Box.around(self._centres[i], self._size * self._scales[i]) for i in chosen], after
 
-    def _shares(self, frame: ImageView, colours: Foreground) -> np.ndarray:
-        """For each tile, the most target-coloured box in it."""
+    def _promise(self, frame: ImageView, colours: Foreground) -> np.ndarray:
+        """For each tile, its best blob of the target's colours, as a share of the best of all."""
         step = max(self._size.min() / 4, math.sqrt(frame.bounds.area / SEARCH.colour_map_pixels))
         rows, columns = (max(1, round(side / step)) for side in frame.shape)
-        shares = colours.share_map(frame, frame.bounds, tuple(self._size), (rows, columns))
+        blobs = colours.blob_map(frame, tuple(self._size), (rows, columns))
         wide, high = np.maximum(1, self._region * SEARCH.stride / step).astype(int)
         x, y = (self._centres / frame.bounds.size * (columns, rows)).astype(int).T
-        best: np.ndarray = cv2.dilate(shares, np.ones((high, wide), np.uint8))[y, x]
-        return best
+        best: np.ndarray = np.maximum(cv2.dilate(blobs, np.ones((high, wide), np.uint8))[y, x], 0)
+        return best / (float(best.max()) + 1e-6)

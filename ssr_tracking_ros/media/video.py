@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import av
 import av.logging
@@ -25,6 +26,8 @@ log = logging.getLogger(__name__)
 av.logging.set_level(av.logging.ERROR)
 av.logging.set_skip_repeated(False)
 logging.getLogger("libav").setLevel(logging.CRITICAL + 1)
+_ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
+"""Earlier PyAV, which Python 3.10 gets, otherwise refuses a file whose title is not UTF-8."""
 
 
 class Video(Source):
@@ -61,7 +64,7 @@ class _Pass:
         with av.logging.Capture() as complaints:
             try:
                 # sortdts makes FFmpeg follow an AVI's index, where it would otherwise count the chunks that it finds.
-                self._container = av.open(str(path), container_options={"fflags": "+sortdts"}, metadata_errors="ignore")
+                self._container = av.open(str(path), container_options={"fflags": "+sortdts"}, **_ANY_TAGS)
             except av.FFmpegError as error:
                 raise InputError(f"{name} is not a bag, nor a video that can be read: {error.strerror}") from None
         streams = [stream for stream in self._container.streams.video if stream.codec_context]

@@ -57,21 +57,22 @@ class VideoWriter:
         if self._stream is None:
             self._start(image.shape[1], image.shape[0])
         image = image if image.shape[1::-1] == self._size else cv2.resize(image, self._size)
-        extra = (0, self._stream.height - self._size[1]), (0, self._stream.width - self._size[0])
+        encoder = self._stream.codec_context
+        extra = (0, encoder.height - self._size[1]), (0, encoder.width - self._size[0])
         frame = av.VideoFrame.from_ndarray(np.pad(image, (*extra, (0, 0)), "edge"), "bgr24")
         frame = self._reformatter.reformat(frame, format=self._codec.pixels, dst_colorspace=Colorspace.ITU601)
-        frame.time_base = self._stream.codec_context.time_base
+        frame.time_base = encoder.time_base
         frame.pts = round(self._seconds / frame.time_base)
         self._container.mux(self._stream.encode(frame))
 
     def _start(self, width: int, height: int) -> None:
         self._size = (width, height)
         self._stream = self._container.add_stream(self._codec.name, self._rate, dict(self._codec.options))
-        stream: Any = self._stream
+        encoder: Any = self._stream.codec_context
         pad = self._codec.pixels == "yuv420p"  # which needs even sides; padding leaves every pixel in its place
-        stream.width, stream.height = width + pad * width % 2, height + pad * height % 2
-        stream.pix_fmt = self._codec.pixels
-        stream.codec_context.time_base = 1 / self._rate if self._is_even else Fraction(1, _TICKS)
+        encoder.width, encoder.height = width + pad * width % 2, height + pad * height % 2
+        encoder.pix_fmt = self._codec.pixels
+        encoder.time_base = 1 / self._rate if self._is_even else Fraction(1, _TICKS)
 
     def close(self) -> None:
         with self._container:

@@ -45,7 +45,14 @@ def videos(tmp_path_factory):
     folder = tmp_path_factory.mktemp("videos")
     clusters = {"cluster_time_limit": "300"}
     return {
-        name: encode(folder / name, IMAGES, codec, pixels, container=clusters, **options)
+        name: encode(
+            folder / name,
+            IMAGES,
+            codec,
+            pixels,
+            container=clusters if name.endswith(("mkv", "webm")) else None,
+            **options,
+        )
         for name, (codec, pixels, options) in KINDS.items()
     }
 
@@ -191,3 +198,10 @@ def test_written_frames_keep_their_times_but_not_a_clocks_jumps(tmp_path, suffix
     stamps = [round(seconds * 1e9) for seconds in (5, 5.1, 5.6, 5.6, 2, 1.7e9, 1.7e9 + 0.3)]
     frames = frames_of(written(tmp_path / f"a{suffix}", IMAGES[:7], stamps, rate=10))
     assert [frame.stamp / 1e9 for frame in frames] == pytest.approx([0, 0.1, 0.6, 0.7, 0.8, 0.9, 1.2], abs=0.001)
+
+
+def test_tags_in_another_encoding_do_not_matter(tmp_path):
+    path = encode(tmp_path / "tagged.mkv", IMAGES[:3], "ffv1", "bgr0")
+    assert b"Lavf" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"Lavf", b"Caf\xe9"))
+    assert [number_in(frame.image) for frame in open_source(path).frames()] == [0, 1, 2]

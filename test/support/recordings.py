@@ -46,7 +46,8 @@ def encode(path, images, codec, pixels="yuv420p", times=None, layout="bgr24", tu
     """A video through PyAV. `times` are in 30ths of a second; `turn` are the arguments of its display matrix."""
     with av.open(str(path), "w", container_options=container or {}) as file:
         stream = file.add_stream(codec, 30, {name: str(value) for name, value in options.items()})
-        (stream.height, stream.width), stream.pix_fmt = images[0].shape[:2], pixels
+        encoder = stream.codec_context
+        (encoder.height, encoder.width), encoder.pix_fmt = images[0].shape[:2], pixels
         if turn:
             stream.set_display_rotation(*turn)
         for time, image in zip(times or range(len(images)), images):

@@ -4,13 +4,15 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from worlds import START, TARGET, scene, sprite, texture, view, walk
+from worlds import START, TARGET, frame_of, scene, sprite, texture, view, walk
 
 from ssr_tracking_ros import Box, MdpState, Status, create_tracker
+from ssr_tracking_ros.engine.features.foreground import Foreground, glimpse
 from ssr_tracking_ros.engine.filters.correlation import CorrelationFilter
-from ssr_tracking_ros.engine.geometry import overlap
+from ssr_tracking_ros.engine.geometry import distance, overlap
 from ssr_tracking_ros.engine.track.settings import SsrSettings
 from ssr_tracking_ros.engine.track.state import TrackState
+from ssr_tracking_ros.engine.track.tiles import Tiles
 
 SLAB = texture(7, (120, 120), 9, (170, 140, 80))
 
@@ -98,6 +100,40 @@ def test_the_edge_of_a_pillar_is_not_trusted_however_long_the_target_stays_behin
         tracker.update(view((TARGET, START.moved((step, 0))), pillar))
     hidden = view(pillar)
     assert {tracker.update(hidden).status for _ in range(250)} <= {Status.OCCLUDED, Status.LOST}
+
+
+def test_the_search_goes_first_to_a_blob_of_the_target_s_rarer_colour():
+    first, box, place = np.full((480, 640, 3), 100, np.uint8), Box(300, 220, 40, 40), Box(560, 400, 40, 40)
+    later = first.copy()
+    later[:, :320] = first[220:260, 300:340] = later[400:440, 560:600] = 40, 170, 40
+    first[220:240, 300:340] = later[400:420, 560:600] = 20, 20, 210
+    colours, frame = Foreground(glimpse(frame_of(first), box), 3), frame_of(later)
+    tiles = Tiles(frame, box.size, box.scaled(4).size)
+    assert any(distance(one, place) < 2 for one in tiles.next(frame, colours, box, 8)[0])
+    assert not any(distance(one, place) < 2 for one in tiles.next(frame, None, box, 8)[0])
+
+
+def followed_by_origin(tracker, image, box):
+    """The first box that it corrects to, if any."""
+    origin = tracker._tracks.targets["target"]._method._origin
+    return next(filter(None, (origin.follow(frame_of(image), box, False) for _ in range(200))), None)
+
+
+@pytest.mark.parametrize("drift", [0.7, 0.85, 1.25])
+def test_the_first_appearance_gives_a_box_that_has_drifted_its_size_back(tracker, drift):
+    truth = START.moved((30, -20)).scaled(1.3)
+    assert overlap(followed_by_origin(tracker, scene(truth), truth.scaled(drift)), truth) > 0.88
+
+
+def test_the_first_appearance_leaves_a_right_box_and_a_changed_target_alone(tracker):
+    assert followed_by_origin(tracker, scene(START.scaled(1.3)), START.scaled(1.3)) is None
+    assert followed_by_origin(tracker, view((sprite(9, (190, 120, 50)), START)), START.scaled(0.7)) is None
+
+
+def test_a_corrected_size_is_not_taken_for_drift(tracker):
+    part = START.scaled(0.75)
+    tracker.correct(scene(), part)
+    assert overlap([tracker.update(scene()) for _ in range(160)][-1].box, part) > 0.8
 
 
 def test_the_policy_decides_whether_to_update(tracker):

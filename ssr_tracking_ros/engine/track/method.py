@@ -21,6 +21,7 @@ from .appearance import Appearance
 from .clutter import Clutter
 from .departure import Departure
 from .evidence import Parts, chance
+from .origin import Origin
 from .outline import Outline
 from .proposing import TrackProposal, propose
 from .record import Record
@@ -52,6 +53,8 @@ class SsrMethod:
         )
         self._outline = Outline(frame, box, appearance.foreground, settings.reshaping)
         self._departure = Departure(frame, box)
+        self._origin: Origin | None = Origin(anchor.appearance, box)
+        """Both end with the first box from outside, which says more than they can."""
         self._scales_due, self._turning, self._growing = LEARNING.scales_every, 0.0, True
 
     def first(self) -> Result:
@@ -97,7 +100,7 @@ class SsrMethod:
         self._outline = Outline(frame, box, track.appearance.foreground, track.state.settings.reshaping)
         track.tracklets = [one for one in track.tracklets if one.box.overlap(since) < SEARCH.same]
         track.confirm()
-        self._departure.is_over = True
+        self._departure.is_over, self._origin = True, None
         self.motion.resume(since)
         self.motion.confirm()
 
@@ -157,7 +160,7 @@ class SsrMethod:
         track.anchor = Anchor(appearance.snapshot(), track.turn)
         track.confirm()
         motion.restart(own)
-        self._departure.is_over = True
+        self._departure.is_over, self._origin = True, None
         return replace(self.first(), box=box)
 
     def _note_distractors(
@@ -204,16 +207,16 @@ class SsrMethod:
             self._growing |= abs(box.width / detection.box.width - 1) > LEARNING.growing
             detection = detection.at(box)
         self._departure.is_over |= not found.continues
-        if not self._departure.is_over and (moved := self._departure.follow(frame, detection.box)):
+        if moved := self._mended(frame, detection.box, odds):
             detection = appearance.filter.correct(frame, moved)
         elif not rests:
             appearance.filter.remember(detection)
         if update:
             appearance.filter.learn_target()
-        if odds >= GATES.learn and not rests:
-            appearance.learn(match)
         if odds >= GATES.learn:
             track.note_steadiness(match)
+            if not rests:
+                appearance.learn(match)
         if relit and odds >= 0:
             appearance.relearn_colours(match.view)
             anchor.appearance.relearn_colours(match.view)
@@ -221,6 +224,12 @@ class SsrMethod:
         renews = anchor.age + 1 >= ANCHOR.lifetime and odds >= 0 and agrees
         track.anchor = Anchor(appearance.snapshot(), track.turn) if renews else anchor.older()
         return detection
+
+    def _mended(self, frame: ImageView, box: Box, odds: float) -> Box | None:
+        """A better box, if the filter has learned a wrong one: at first by its place, and later by its size."""
+        if not self._departure.is_over:
+            return self._departure.follow(frame, box)
+        return self._origin.follow(frame, box, self.motion.relit) if self._origin and odds >= GATES.learn else None
 
     def _coast(self, frame: ImageView, nearby: Detection, weak: Weighed | None) -> ResponseMap | None:
         """Move to the best guess for an unseen target. Returns the context filter's response, if one was learned."""

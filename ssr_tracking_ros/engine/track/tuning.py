@@ -239,6 +239,22 @@ class Departing:
     """A box that has made less than this share of their step, and is this far behind, is on the background."""
 
 
+@dataclass(frozen=True)
+class Originating:
+    first: int = 64
+    every: int = 20
+    """The frame of the first look, and the frames between looks."""
+    sizes: tuple[float, ...] = 1.1, 1.45, 1.1, 0.8
+    """Where the looks start, by turns, relative to the box. It shrinks more often than it grows."""
+    recognised: float = 2.0
+    overlap: float = 0.25
+    """The evidence, and the overlap with the box, at which what it finds is the target as it was."""
+    least: float = 0.07
+    scatter: float = 0.1
+    frames: int = 3
+    """The log size must be off by the least, and by the same to within the scatter, in so many frames in a row."""
+
+
 GATES, LEARNING, LOCAL, SEARCH = Gates(), Learning(), LocalSearch(), WideSearch()
 TRACKLETS, ANCHOR, CLUTTER = Linking(), Anchoring(), Cluttering()
-COURSE, OUTLINE, DEPARTURE = Coursing(), Outlining(), Departing()
+COURSE, OUTLINE, DEPARTURE, ORIGIN = Coursing(), Outlining(), Departing(), Originating()

@@ -60,7 +60,7 @@ def scale_learning(_: Any, sizer: Any, sample: Any, *__: Any) -> Work:
 
 def mixture(memory: Any, passes: float, operations: float) -> Work:
     held = np.count_nonzero(memory.weights) * memory.samples[0].size * passes
-    return held * operations, held * memory.samples.itemsize
+    return held * operations, held * memory.samples[0].itemsize
 
 
 def glimpse() -> float:
@@ -82,8 +82,8 @@ STAGES: dict[str, list[tuple[Any, str, Callable[..., Work]]]] = {
     ],
     "Shapes and palettes": [
         (View, "of", lambda *_: (resampling(32**2, 3) + hog(32**2, 3, 4) + 30 * 32**2 + glimpse(), 0)),
-        (Gallery, "likeness", lambda _, own, shape: (own._count * shape.size, own._count * shape.nbytes)),
-        (Gallery, "add", lambda _, own, shape: (own._count * shape.size, own._count * shape.nbytes)),
+        (Gallery, "likeness", lambda _, own, shape: (len(own._vectors) * shape.size, len(own._vectors) * shape.nbytes)),
+        (Gallery, "add", lambda _, own, shape: (len(own._vectors) * shape.size, len(own._vectors) * shape.nbytes)),
     ],
     "Foreground and outline": [
         (Foreground, "share_map", lambda result, *_: (resampling(result.size, 3), 0)),

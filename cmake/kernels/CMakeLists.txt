@@ -4,7 +4,7 @@
 cmake_minimum_required(VERSION 3.18)
 project(ssr_tracking_kernels C)
 
-find_package(Python3 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Python3 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
 execute_process(COMMAND "${Python3_EXECUTABLE}" -c "import Cython; print(Cython.__version__, end='')"
   OUTPUT_VARIABLE cython_version RESULT_VARIABLE no_cython)
 if(no_cython)
@@ -59,7 +59,8 @@ foreach(module IN LISTS modules)
     VERBATIM)
   Python3_add_library(kernel_${name} MODULE WITH_SOABI ${name}.c)
   set_target_properties(kernel_${name} PROPERTIES OUTPUT_NAME ${name})
-  target_include_directories(kernel_${name} PRIVATE "${copies}")
+  target_include_directories(kernel_${name} PRIVATE "${copies}" ${Python3_NumPy_INCLUDE_DIRS})
+  target_compile_definitions(kernel_${name} PRIVATE NPY_NO_DEPRECATED_API=NPY_1_7_API_VERSION)
   target_compile_options(kernel_${name} PRIVATE ${options})
   target_link_libraries(kernel_${name} PRIVATE m)
   add_dependencies(kernel_${name} kernel_sources)

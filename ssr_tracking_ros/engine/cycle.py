@@ -14,7 +14,6 @@ import numpy as np
 from .association import assign
 from .frame import checked_image
 from .kernels.gil import take_turns
-from .method import Proposal
 from .result import Result
 from .scene import STILL, CameraChange, Scene
 from .target import Target
@@ -37,7 +36,9 @@ def advance(targets: Sequence[Target], image: np.ndarray, timestamp: float | Non
             scene = scene or Scene(pixels)
             changes[target.scene] = scene.since(target.scene)
 
-    outcomes = _for_each([(_propose, target, pixels, scene, changes[target.scene], time) for target in targets])
+    # Proposing costs most for a target in doubt, which searches; committing for a sure one, which learns.
+    doubts = [-target.result.confidence for target in targets]
+    outcomes = _for_each([(target.propose, pixels, scene, changes[target.scene], time) for target in targets], doubts)
     rows, proposals, zooms = [], [], []
     for row, outcome in enumerate(outcomes):
         if not isinstance(outcome, Exception):
@@ -52,22 +53,18 @@ def advance(targets: Sequence[Target], image: np.ndarray, timestamp: float | Non
         taken = boxes[:place] + boxes[place + 1 :] if one else boxes
         commits.append((targets[row].commit, pixels, proposal, one, taken))
         place += one is not None
-    for row, outcome in zip(rows, _for_each(commits)):
+    for row, outcome in zip(rows, _for_each(commits, [-doubts[row] for row in rows])):
         outcomes[row] = outcome
     return outcomes
 
 
-def _propose(
-    target: Target, pixels: np.ndarray, scene: Scene | None, change: CameraChange, time: float | None
-) -> Proposal:
-    target.predict(pixels, scene, change, time)
-    return target.propose(pixels)
+def _for_each(calls: Sequence[tuple[Any, ...]], costs: Sequence[float]) -> list[Any]:
+    """What each (function, *arguments) returned or raised. The calling thread works too, and alone on one core.
 
-
-def _for_each(calls: Sequence[tuple[Any, ...]]) -> list[Any]:
-    """What each (function, *arguments) returned or raised. The calling thread works too, and alone on one core."""
+    Those that are likely to cost most go first, so that no thread is left alone with a long one.
+    """
     outcomes: list[Any] = [None] * len(calls)
-    waiting = deque(enumerate(calls))
+    waiting = deque(sorted(enumerate(calls), key=lambda job: -costs[job[0]]))
     helpers = min(len(calls), _cores()) - 1 if len(calls) > 1 else 0
     if not helpers:
         _work(waiting, outcomes)

@@ -42,9 +42,14 @@ class Overlay:
         self._age = 0
         self._shape: tuple[int, ...] = ()
         self._lines: np.ndarray | None = None
+        self._cleaned: np.ndarray | None = None
+        """Used again for as long as the overlay stays, since fresh memory costs several times as much as the copy."""
 
     def remove(self, pixels: np.ndarray, box: Box, camera: CameraChange) -> np.ndarray | None:
-        """A copy of the next image with the overlay painted out, if there is one. All are in this image's pixels."""
+        """A copy of the next image with the overlay painted out, if there is one. It lasts until the next call.
+
+        All are in this image's pixels.
+        """
         centre, self._frames = complex(*box.centre), self._frames + 1
         self._age += 1
         self._shift += camera.scale * centre + camera.shift - centre
@@ -60,14 +65,17 @@ class Overlay:
                 self._restart(pixels, centre)
         if self._lines is None:
             return None
-        cleaned, covered = pixels.copy(), cv2.dilate(self._lines.view(np.uint8), np.ones((3, 3), np.uint8))
+        if self._cleaned is None:
+            self._cleaned = np.empty_like(pixels)
+        cleaned, covered = self._cleaned, cv2.dilate(self._lines.view(np.uint8), np.ones((3, 3), np.uint8))
+        np.copyto(cleaned, pixels)
         cleaned[self._part] = np.atleast_3d(cv2.inpaint(cleaned[self._part], covered, 2, cv2.INPAINT_TELEA))
         return cleaned
 
     def _restart(self, pixels: np.ndarray, centre: complex) -> None:
         y, x = (min(max(round(at), 0), side) for at, side in zip((centre.imag, centre.real), pixels.shape))
         self._part = np.s_[max(y - TUNING.reach, 0) : y + TUNING.reach, max(x - TUNING.reach, 0) : x + TUNING.reach]
-        self._crop, self._shape, self._lines = pixels[self._part].copy(), pixels.shape, None
+        self._crop, self._shape, self._lines, self._cleaned = pixels[self._part].copy(), pixels.shape, None, None
         self._centre, self._shift, self._frames = centre, 0j, 0
 
 

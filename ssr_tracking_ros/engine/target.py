@@ -88,14 +88,12 @@ class Target:
         self.result = _zoomed(self._method.correct(frame, checked.zoomed(1 / frame.zoom)), frame.zoom, pixels)
         return self.result
 
-    def predict(self, pixels: np.ndarray, scene: Scene | None, change: CameraChange, time: float | None) -> None:
+    def propose(self, pixels: np.ndarray, scene: Scene | None, change: CameraChange, time: float | None) -> Proposal:
         self._method.receive()
         self.scene, gap = self.scene and scene, self._clock.tick(time)
         self._method.motion.predict(change.in_pixels(self._shape[1]), gap, self._clock.period)
         if self.scene:
             self._cleaned = self._overlay.remove(pixels, self.result.box, change.in_pixels(pixels.shape[1]))
-
-    def propose(self, pixels: np.ndarray) -> Proposal:
         return self._method.propose(self._view(pixels))
 
     def commit(self, pixels: np.ndarray, proposal: Proposal, chosen: Candidate | None, taken: Sequence[Box]) -> Result:

@@ -282,7 +282,10 @@ def advance_together(frames: Sequence[tuple[TrackSet, Capture]], image: np.ndarr
 
 def _apart(groups: list[list[Report]]) -> list[list[Report]]:
     """The reports of one image, with no pixel in two masks."""
-    parted = iter(apart([report.result for reports in groups for report in reports]))
+    results = [report.result for reports in groups for report in reports]
+    if not any(result.silhouette for result in results):
+        return groups
+    parted = iter(apart(results))
     return [[report._replace(result=next(parted)) for report in reports] for reports in groups]
 
 

@@ -80,8 +80,8 @@ def test_vectors(length):
     products, centred = rows[:9] @ vector, vector - vector.mean()
     close(vectors.dot(rows, rows[::-1].copy()), (rows * rows[::-1]).sum())
     close(vectors.along(rows[0], vector), products[0] / (np.linalg.norm(rows[0]) + 1e-3))
-    close(vectors.best_row(rows, 9, vector), (products.argmax(), products.max()))
-    assert vectors.best_row(rows, 0, vector) == vectors.best_row(-vector[None], 1, vector) == (-1, 0)
+    close(vectors.best_row(list(rows[:9]), vector), (products.argmax(), products.max()))
+    assert vectors.best_row([], vector) == vectors.best_row([-vector], vector) == (-1, 0)
     close(vectors.blended(rows[0], vector, 0.2), 0.8 * rows[0] + 0.2 * vector)
     close(vectors.plus_scaled(rows[0], vector, 3), rows[0] + 3 * vector)
     close(vectors.standardised(vector + 5), centred / (np.linalg.norm(centred) + 1e-3))
@@ -167,6 +167,12 @@ def test_colour_bins(channels, levels):
     close(
         colours.back_projection(source, (0, 0, 18, 12), 0, channels, 12, 18, table[:, :1].copy(), levels),
         table[bins, 0],
+    )
+    own, other = shares = noise(2, levels**channels) ** 2
+    common = np.bincount(bins.ravel(), minlength=len(own)) / bins.size
+    close(
+        colours.rare_projection(source, (0, 0, 18, 12), channels, 12, 18, shares, levels, 16),
+        (own / (own + other + 16 * common + 1e-4))[bins],
     )
     for half in (1, 2, 3):
         means = table[bins].reshape(12 // half, half, 18 // half, half, 5).mean((1, 3)).transpose(2, 0, 1)
@@ -325,10 +331,10 @@ def test_the_preconditioner_s_energies():
 
 
 def test_a_mixture_s_products_follow_its_merges():
-    samples, (units, weights), gram = np.zeros((5, 2, 33), np.int16), np.zeros((2, 5)), np.zeros((5, 5))
+    samples, (units, weights), gram = [np.zeros((2, 33), np.int16)] * 5, np.zeros((2, 5)), np.zeros((5, 5))
     for seed in range(9):
         mixtures.insert(samples, units, weights, gram, noise(2, 33, seed=seed), 0.1 if seed else 1)
-    held = (samples.reshape(5, -1) * units[:, None])[weights > 0]
+    held = (np.reshape(samples, (5, -1)) * units[:, None])[weights > 0]
     close(gram[weights > 0][:, weights > 0], held @ held.T, 1e-4)
 
 
@@ -444,6 +450,7 @@ SPECTRUM, SCORE, GRAM = noise(2, LAYOUT.size), noise(*WAVES.shape), RunningGram(
 PENALTY, DATA = Penalty(LAYOUT, weight_map((0.3, 0.3), 0.1, 0.5)).term, GRAM.equations(SCORE)[0]
 IMAGE, RESPONSE = Pixels(pixels(9, 9, 3), NO_GAIN, 1), peaks.Response(SCORE, LAYOUT.rings)
 PYRAMID = scales.Pyramid(np.ones((9, 3)), noise(6, 9), noise(6, 33), 8, 8)
+SLOT = SPECTRUM.astype(np.int16)
 
 
 @pytest.mark.parametrize(
@@ -455,7 +462,10 @@ PYRAMID = scales.Pyramid(np.ones((9, 3)), noise(6, 9), noise(6, 33), 8, 8)
         (vectors.dot, (noise(4), noise(8)[::2])),
         (vectors.dot, (noise(4), noise(4).astype(">f4"))),
         (vectors.along, (noise(4), noise(2, 2))),
-        (vectors.best_row, (noise(2, 4), 3, noise(4))),
+        (vectors.dot, (noise(4), [0.0] * 4)),
+        (vectors.dot, (noise(4), np.frombuffer(bytes(17), np.float32, offset=1))),
+        (vectors.best_row, ([noise(4), noise(3)], noise(4))),
+        (vectors.best_row, ([noise(4)] * 65, noise(4))),
         (vectors.blended, (noise(4), noise(5), 0.5)),
         (vectors.sum_of_ramps, (np.ones(1), np.ones((1, 4)))),
         (Pixels, (pixels(9, 9, 2), NO_GAIN, 1)),
@@ -468,6 +478,7 @@ PYRAMID = scales.Pyramid(np.ones((9, 3)), noise(6, 9), noise(6, 33), 8, 8)
         (colours.pooled_rows, (noise(1, 9, 9), noise(256, 5), 256, 3)),
         (colours.pooled_rows, (noise(1, 8, 8), noise(256, 3), 256, 4)),
         (colours.back_projection, (IMAGE, (0, 0, 9, 9), 0, 3, 8, 8, noise(32, 1), 8)),
+        (colours.rare_projection, (IMAGE, (0, 0, 9, 9), 3, 8, 8, noise(2, 32), 8, 1)),
         (colours.palette, (noise(3, 8, 8), noise(8, 7))),
         (colours.palette, (noise(3, 6, 8), noise(6, 8))),
         (colours.window_means, (noise(4, 4), -1, 1)),
@@ -484,8 +495,9 @@ PYRAMID = scales.Pyramid(np.ones((9, 3)), noise(6, 9), noise(6, 33), 8, 8)
         (RESPONSE.peak, (noise(12, 12),)),
         (PYRAMID.fit, (IMAGE, (0, 0, 9, 9), 0, noise(6, 9), noise(3), 1)),
         (PYRAMID.learn, (noise(9, 9), 0, *PYRAMID.blank(), 1)),
-        (mixtures.insert, (np.zeros((3, 2, 8), np.int16), *np.zeros((2, 3)), np.zeros((3, 3)), noise(2, 9), 0.1)),
-        (mixtures.SampleTerm, (np.zeros((3, 2, LAYOUT.size), np.int16), *np.zeros((2, 4)), STARTS, SCORE)),
+        (mixtures.insert, ([SLOT] * 3, *np.zeros((2, 3)), np.zeros((3, 3)), noise(2, 9), 0.1)),
+        (mixtures.insert, ([SLOT] * 3, *np.broadcast_to(np.zeros(3), (2, 3)), np.zeros((3, 3)), SPECTRUM, 0.1)),
+        (mixtures.SampleTerm, ([SLOT] * 3, *np.zeros((2, 4)), STARTS, SCORE)),
         (equations.GramTerm, (GRAM.products, 2 * GRAM.pairs, STARTS)),
         (equations.PenaltyTerm, ([(STARTS, STARTS, STARTS)], noise(len(STARTS)), 1, LAYOUT.size)),
         (equations.gauss_seidel, (DATA, PENALTY, SCORE, SPECTRUM, 1)),

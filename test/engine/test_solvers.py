@@ -167,3 +167,14 @@ def test_the_mixture_merges_its_closest_pair():
     for sample, rate in ((a, 1.0), (b, 0.2), (c, 0.2), (1.01 * b, 0.2)):
         mixture.add(sample, rate)
     assert sorted(mixture.weights) == pytest.approx([0, 0.16, 0.128 + 0.2, 0.512])
+
+
+def test_a_copy_of_a_mixture_shares_its_samples_and_keeps_them():
+    mixture = SampleMixture(LAYOUT, 3)
+    for seed in range(5):
+        mixture.add(random_sample(seed), 0.2 if seed else 1.0)
+    twin, held = mixture.copy(), np.array(mixture.samples)
+    assert all(ours is theirs for ours, theirs in zip(mixture.samples, twin.samples))
+    for seed in range(5, 12):
+        mixture.add(random_sample(seed), 0.2)
+    assert np.array_equal(twin.samples, held) and not np.array_equal(mixture.samples, held)

@@ -205,7 +205,7 @@ def test_a_target_that_fails_is_lost_and_the_others_go_on(recipe, monkeypatch):
     live, propose = Live(recipe).follow(box(0), OTHER_BOX), Target.propose
     victim = live.tracks.targets["1"]
     with monkeypatch.context() as patch:
-        patch.setattr(Target, "propose", lambda self, frame: 1 / 0 if self is victim else propose(self, frame))
+        patch.setattr(Target, "propose", lambda self, *frame: 1 / 0 if self is victim else propose(self, *frame))
         assert [report.result.status for report in live.show(1).values()] == [Status.LOST, Status.TRACKING]
     assert [outcome for outcome, _ in live.errors] == ["target '1' is reported LOST"]
     assert is_on(live.show(2)["1"].result, box(2))

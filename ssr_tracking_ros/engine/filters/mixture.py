@@ -15,11 +15,12 @@ class SampleMixture:
     """Weighted samples, and the data term of SSR Eq. 5 over them.
 
     Every frame reads them all, at the speed of memory, so each is held as 16-bit multiples of a unit of its own.
+    Copies share them.
     """
 
     def __init__(self, layout: Layout, capacity: int = 30) -> None:
         self._layout = layout
-        self.samples = np.zeros((capacity + 1, 2, layout.size), np.int16)  # one slot is always free
+        self.samples = [np.zeros((2, layout.size), np.int16)] * (capacity + 1)  # one slot is always free
         self.units, self.weights = np.zeros(capacity + 1), np.zeros(capacity + 1)
         self._gram = np.zeros((capacity + 1, capacity + 1))
 

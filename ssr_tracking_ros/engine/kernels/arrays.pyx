@@ -2,12 +2,24 @@
 
 import numpy as np
 
-from cpython.buffer cimport PyBUF_C_CONTIGUOUS, PyBUF_FORMAT, PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
 from libc.string cimport memset
 
 from .gil cimport release, resume
 from .loops cimport LANES, require
+
+# Only the fields of an array, which NumPy 1 and 2 lay out alike: a build against either runs with both.
+cdef extern from "numpy/ndarraytypes.h":
+    ctypedef struct PyArrayObject:
+        pass
+    ctypedef struct PyArray_Descr:
+        char type
+    void* PyArray_DATA(PyArrayObject*)
+    int PyArray_NDIM(PyArrayObject*)
+    Py_ssize_t PyArray_DIM(PyArrayObject*, int)
+    PyArray_Descr* PyArray_DESCR(PyArrayObject*)
+    bint PyArray_ISCARRAY_RO(PyArrayObject*)
+    bint PyArray_ISWRITEABLE(PyArrayObject*)
 
 cdef extern from "product.h" nogil:
     ctypedef struct Matrix "ssr_matrix":
@@ -18,37 +30,34 @@ cdef extern from "product.h" nogil:
 cdef enum:
     CACHE_LINE = 64
 
+cdef type ndarray = np.ndarray
 cdef object empty = np.empty, float32 = np.dtype(np.float32)
 
 
-cdef Array _opened(object array, int axes, char kind, int flags) except *:
-    cdef Py_buffer buffer
+cdef Array read(object array, int axes, char kind=b"f") except *:
+    require(isinstance(array, ndarray), "an array must be NumPy's")
+    cdef PyArrayObject* fields = <PyArrayObject*>array
+    cdef int axis, count = PyArray_NDIM(fields)
+    require(axes in (ANY, count) and PyArray_DESCR(fields).type == kind, "an array has the wrong type or number of axes")
+    require(PyArray_ISCARRAY_RO(fields), "an array must be contiguous and aligned, in this machine's byte order")
     cdef Array opened
-    cdef int axis
-    PyObject_GetBuffer(array, &buffer, flags | PyBUF_C_CONTIGUOUS | PyBUF_FORMAT)
-    cdef bint fits = axes in (ANY, buffer.ndim) and buffer.format[0] == kind
-    opened.start, opened.data, opened.size = buffer.buf, <float*>buffer.buf, buffer.len // max(buffer.itemsize, 1)
+    opened.start, opened.data, opened.size = PyArray_DATA(fields), <float*>PyArray_DATA(fields), 1
+    for axis in range(count):
+        opened.size *= PyArray_DIM(fields, axis)
     for axis in range(4):
-        opened.shape[axis] = buffer.shape[axis] if axis < buffer.ndim else 1
-    PyBuffer_Release(&buffer)
-    require(fits, "an array has the wrong type or number of axes")
+        opened.shape[axis] = PyArray_DIM(fields, axis) if axis < count else 1
     return opened
 
 
-cdef Array read(object array, int axes, char kind=b"f") except *:
-    return _opened(array, axes, kind, 0)
-
-
 cdef Array write(object array, int axes, char kind=b"f") except *:
-    return _opened(array, axes, kind, PyBUF_WRITABLE)
+    cdef Array opened = read(array, axes, kind)
+    require(PyArray_ISWRITEABLE(<PyArrayObject*>array), "an array is read-only")
+    return opened
 
 
 cdef object new(tuple shape, float** data):
-    cdef Py_buffer buffer
     array = empty(shape, float32)
-    PyObject_GetBuffer(array, &buffer, PyBUF_WRITABLE)
-    data[0] = <float*>buffer.buf
-    PyBuffer_Release(&buffer)
+    data[0] = <float*>PyArray_DATA(<PyArrayObject*>array)
     return array
 
 

@@ -184,10 +184,12 @@ def window_means(values, Py_ssize_t wide, Py_ssize_t high):
     cdef float* sums = floats(memory, rows * columns)
     cdef float* out
     result = new((rows, columns), &out)
+    released = release(given.size)
     _slide(given.data, rows, columns, high, sums, 1)
     _transpose(sums, rows, columns, out)
     _slide(out, columns, rows, wide, sums, 1.0 / ((2 * wide + 1) * (2 * high + 1)))
     _transpose(sums, columns, rows, out)
+    resume(released)
     return result
 
 
@@ -221,7 +223,11 @@ def palette(patch, weights):
     cdef list memory = []
     cdef float* out
     result = new((STRIPES, count), &out)
-    _palette(pixels.data, channels, mask.data, size, count, ints(memory, size), floats(memory, size), out)
+    cdef int* bins = ints(memory, size)
+    cdef float* upper = floats(memory, size)
+    released = release(pixels.size)
+    _palette(pixels.data, channels, mask.data, size, count, bins, upper, out)
+    resume(released)
     return result
 
 

@@ -71,6 +71,9 @@ cdef class Response:
         self.score, self._rings, self._memory, self._half, self._side = score, rings, [], half, side
         self._square = floats(self._memory, both * both)
         self.values = new((side, side), &self._values)
+        cdef list memory = []
+        cdef float* work = floats(memory, both * side)
+        released = release(both * both)
         memset(self._square, 0, both * both * sizeof(float))
         cdef float* at
         cdef float real, imaginary
@@ -81,11 +84,8 @@ cdef class Response:
             at[half * both] -= rings.signs[i] * imaginary
             at[half * both + half] -= rings.signs[i] * real
         self._square[0] /= sqrt(2)
-        cdef list memory = []
-        at = floats(memory, both * side)
-        released = release(both * both)
-        product(self._square, both, rings.transposed, side, at, side, both, both, side)
-        product(rings.synthesis, both, at, side, self._values, side, side, both, side)
+        product(self._square, both, rings.transposed, side, work, side, both, both, side)
+        product(rings.synthesis, both, work, side, self._values, side, side, both, side)
         resume(released)
 
     def __reduce__(self):

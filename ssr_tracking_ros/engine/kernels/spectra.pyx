@@ -20,15 +20,18 @@ def shifted(sample, starts, Rings rings not None, double x, double y):
     cdef float* along_x = turn + 2 * count + 2 * radius
     cdef float* along_y = along_x + 2 * (2 * radius + 1)
     cdef float p, q, r, s
+    cdef float* out
+    result = new((2, channels.size), &out)
+    released = release(channels.size)
+    memset(out, 0, 2 * channels.size * sizeof(float))
     _powers(x, radius, along_x)
     _powers(y, radius, along_y)
     for i in range(count):
         p, q = along_x[2 * rings.x[i]], along_x[2 * rings.x[i] + 1]
         r, s = along_y[2 * rings.y[i]], along_y[2 * rings.y[i] + 1]
         turn[i], turn[count + i] = p * r - q * s, p * s + q * r
-    cdef float* out
-    result = _zeros(channels.size, &out)
     _turn(given, channels, turn, count, out)
+    resume(released)
     return result
 
 

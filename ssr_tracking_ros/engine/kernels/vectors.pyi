@@ -8,9 +8,8 @@ def dot(a: np.ndarray, b: np.ndarray) -> float:
 def along(direction: np.ndarray, vector: np.ndarray) -> float:
     """The vector's component along a direction of any length. It is 0 along zeros."""
 
-def best_row(rows: np.ndarray, count: int, vector: np.ndarray) -> tuple[int, float]:
-    """Of the first `count` rows, the one whose product with the vector is greatest, and that product; or (-1, 0) if
-    none is positive."""
+def best_row(rows: list[np.ndarray], vector: np.ndarray) -> tuple[int, float]:
+    """The row whose product with the vector is greatest, and that product; or (-1, 0) if none is positive."""
 
 def blended(held: np.ndarray, seen: np.ndarray, rate: float) -> np.ndarray:
     """`held + rate * (seen - held)`."""

@@ -6,6 +6,9 @@ from .arrays cimport ANY, Array, new, read
 from .gil cimport release, resume
 from .loops cimport In, Out, inner, require, scatter_of, sqrtf, total_of, vectorised
 
+cdef enum:
+    MOST_ROWS = 64
+
 
 cdef vectorised _dot(const float* a, const float* b, Py_ssize_t length, float* out) nogil:
     out[0] = inner(a, b, length)
@@ -28,14 +31,19 @@ def along(direction, vector):
     return total / (sqrt(energy) + 1e-3)
 
 
-def best_row(rows, Py_ssize_t count, vector):
-    cdef Array held = read(rows, 2), given = read(vector, 1)
-    require(held.shape[1] == given.size and 0 <= count <= held.shape[0], "the rows do not fit")
-    cdef Py_ssize_t i, place = -1
+def best_row(list rows not None, vector):
+    cdef Array given = read(vector, 1), row
+    cdef const float* held[MOST_ROWS]
+    cdef Py_ssize_t i, place = -1, count = len(rows)
     cdef float total, best = 0
+    require(count <= MOST_ROWS, "there may be 64 rows")
+    for i in range(count):
+        row = read(rows[i], 1)
+        require(row.size == given.size, "the rows do not fit")
+        held[i] = row.data
     released = release(count * given.size // 16)
     for i in range(count):
-        _dot(held.data + i * given.size, given.data, given.size, &total)
+        _dot(held[i], given.data, given.size, &total)
         if total > best:
             place, best = i, total
     resume(released)

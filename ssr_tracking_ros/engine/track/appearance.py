@@ -65,9 +65,9 @@ class Appearance:
         self.foreground = Foreground(view.glimpse, frame.channels)
         self._turner = _new_turner(frame, box)
         self._recent, self._palette = view.shape, view.palette
-        self._own = Gallery(LEARNING.own_shapes, len(view.shape), LEARNING.familiar_shape)
-        self._other_shapes = Gallery(LEARNING.distractors, len(view.shape), LEARNING.familiar_shape)
-        self._other_palettes = Gallery(LEARNING.distractors, len(view.palette), LEARNING.familiar_palette)
+        self._own = Gallery(LEARNING.own_shapes, LEARNING.familiar_shape)
+        self._other_shapes = Gallery(LEARNING.distractors, LEARNING.familiar_shape)
+        self._other_palettes = Gallery(LEARNING.distractors, LEARNING.familiar_palette)
         self._own.add(self._recent)
         self._frames = 0
         measures = self._measure(self.first, view)

@@ -72,7 +72,8 @@ class Trail:
         """The last frame was `gap` periods ago."""
         self._clear_frames = 0 if is_obscured else self._clear_frames + gap
         scale, shift, place = camera.scale, camera.shift, complex(*box.centre)
-        self._places = deque([scale * old + shift for old in self._places], self._places.maxlen)
+        if scale != 1 or shift:
+            self._places = deque([scale * old + shift for old in self._places], self._places.maxlen)
         step = (place - self._places[-1]) / gap if self._places else 0j
         for left in reversed(range(gap)):
             self._places.append(place - left * step)

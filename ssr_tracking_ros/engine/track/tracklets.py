@@ -82,6 +82,8 @@ def link(tracklets: Sequence[Tracklet], matches: Sequence[Match]) -> dict[int, T
 
     The nearest pairs come first. The best sum would let two chance matches pull a distractor off its own.
     """
+    if not (tracklets and matches):
+        return {}
     pairs = [
         (one.affinity(match.box), row, index)
         for row, one in enumerate(tracklets)

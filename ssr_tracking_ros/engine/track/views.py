@@ -42,10 +42,9 @@ class View(NamedTuple):
 class Gallery:
     """A bounded set of unit vectors. A `familiar` one refines its match; a new one replaces the longest unmatched."""
 
-    def __init__(self, capacity: int, length: int, familiar: float) -> None:
-        self._vectors, self._familiar = np.zeros((capacity, length), np.float32), familiar
-        self._matched = [0] * capacity
-        self._count = 0
+    def __init__(self, capacity: int, familiar: float) -> None:
+        self._vectors: list[np.ndarray] = []
+        self._familiar, self._matched = familiar, [0] * capacity
 
     def copy(self) -> Gallery:
         twin = copy.copy(self)
@@ -53,13 +52,12 @@ class Gallery:
         return twin
 
     def likeness(self, vector: np.ndarray) -> float:
-        return best_row(self._vectors, self._count, vector)[1]
+        return best_row(self._vectors, vector)[1]
 
     def add(self, vector: np.ndarray) -> None:
-        slot, likeness = best_row(self._vectors, self._count, vector)
+        slot, likeness = best_row(self._vectors, vector)
         if likeness > self._familiar:
             vector = standardised(blended(self._vectors[slot], vector, _REFINEMENT))
         else:
             slot = self._matched.index(min(self._matched))
-            self._count = max(self._count, slot + 1)
-        self._vectors[slot], self._matched[slot] = vector, max(self._matched) + 1
+        self._vectors[slot : slot + 1], self._matched[slot] = [vector], max(self._matched) + 1

@@ -136,11 +136,14 @@ def latency(
 
 
 @app.command()
-def overload(seconds: Seconds = 10, tracker: Preset = DEFAULT_PRESET, rate: float = 300) -> None:
-    """Far more frames than the node can track, without and with a viewer of every picture: its rate and latency."""
+def overload(seconds: Seconds = 2, tracker: Preset = DEFAULT_PRESET, rate: float = 400, rounds: int = 10) -> None:
+    """Far more frames than the node can track on a core of its own, by turns with and without a viewer."""
     scene, numbers, targets = Orbits(320, 240), itertools.count(), 4
+    own, *others = sorted(os.sched_getaffinity(0))
     with Rig(next(_namespaces)) as rig:
-        rig.run_node(tracker=tracker).wait_until_ready()
+        rig.run_node(prefix=("taskset", "--cpu-list", str(own)), tracker=tracker).wait_until_ready()
+        for thread in psutil.Process().threads():
+            os.sched_setaffinity(thread.id, others)
         camera = rig.camera()
         rig.warm_up(camera, scene.message(0))
         for target in range(targets):
@@ -152,21 +155,22 @@ def overload(seconds: Seconds = 10, tracker: Preset = DEFAULT_PRESET, rate: floa
             frames = itertools.islice(numbers, round(rate * seconds))
             return stream(camera, (scene.message(int(number * 30 / rate)) for number in frames), rate)
 
-        print("| Viewer | Sent, Hz | Answered, Hz | Median ms by quarter | Messages a second |\n" + "|---" * 5 + "|")
-        watched = {"none": {}, "pictures": {t: k for t, k in VIEWS.items() if t != "states"}, "all": VIEWS}
-        for viewer in (*watched, "none"):
-            pictures: list[Any] = []
-            viewed = watched[viewer].items()
-            readers = [rig.listener.create_subscription(k, f"ssr_tracker/{t}", pictures.append, 1) for t, k in viewed]
-            play(2)
-            pictures.clear()
+        def measure(topics: dict[str, type]) -> tuple[float, ...]:
+            seen: list[Any] = []
+            readers = [rig.listener.create_subscription(topics[t], f"ssr_tracker/{t}", seen.append, 1) for t in topics]
+            play(1)
+            seen.clear()
             stamps = play(seconds)
-            seen, length, run = len(pictures), (stamps[-1] - stamps[0]) / 1e9, collect(rig, stamps)
-            quarters = ", ".join(f"{np.nanmedian(part):.1f}" for part in np.array_split(run.latencies, 4))
-            rates = f"{len(stamps) / length:.0f} | {run.answered * len(stamps) / length:.1f}"
-            print(f"| {viewer} | {rates} | {quarters} | {seen / length:.1f} |", flush=True)
+            count, length, run = len(seen), (stamps[-1] - stamps[0]) / 1e9, collect(rig, stamps)
             for reader in readers:
                 rig.listener.executor.create_task(rig.listener.destroy_subscription, reader)
+            return len(stamps) / length, run.answered * len(stamps) / length, run.latency(), count / length
+
+        watched = {"none": {}, "pictures": {t: k for t, k in VIEWS.items() if t != "states"}, "all": VIEWS}
+        rows = np.median([[measure(topics) for topics in watched.values()] for _ in range(rounds)], 0)
+        print("| Viewer | Sent, Hz | Answered, Hz | Median ms | Messages a second |\n" + "|---" * 5 + "|")
+        for viewer, row in zip(watched, rows):
+            print("| {} | {:.0f} | {:.0f} | {:.1f} | {:.0f} |".format(viewer, *row))
 
 
 @app.command()

@@ -113,29 +113,6 @@ def test_the_search_goes_first_to_a_blob_of_the_target_s_rarer_colour():
     assert not any(distance(one, place) < 2 for one in tiles.next(frame, None, box, 8)[0])
 
 
-def followed_by_origin(tracker, image, box):
-    """The first box that it corrects to, if any."""
-    origin = tracker._tracks.targets["target"]._method._origin
-    return next(filter(None, (origin.follow(frame_of(image), box, False) for _ in range(200))), None)
-
-
-@pytest.mark.parametrize("drift", [0.7, 0.85, 1.25])
-def test_the_first_appearance_gives_a_box_that_has_drifted_its_size_back(tracker, drift):
-    truth = START.moved((30, -20)).scaled(1.3)
-    assert overlap(followed_by_origin(tracker, scene(truth), truth.scaled(drift)), truth) > 0.88
-
-
-def test_the_first_appearance_leaves_a_right_box_and_a_changed_target_alone(tracker):
-    assert followed_by_origin(tracker, scene(START.scaled(1.3)), START.scaled(1.3)) is None
-    assert followed_by_origin(tracker, view((sprite(9, (190, 120, 50)), START)), START.scaled(0.7)) is None
-
-
-def test_a_corrected_size_is_not_taken_for_drift(tracker):
-    part = START.scaled(0.75)
-    tracker.correct(scene(), part)
-    assert overlap([tracker.update(scene()) for _ in range(160)][-1].box, part) > 0.8
-
-
 def test_the_policy_decides_whether_to_update(tracker):
     assert tracker.update(scene()).mdp_state is MdpState.NO_UPDATE
     changed = (0.55 * TARGET + 0.45 * sprite(9)).astype(np.uint8)

@@ -122,6 +122,10 @@ class Appearance:
         self._other_shapes.add(match.view.shape)
         self._other_palettes.add(match.view.palette)
 
+    def copy_distractors(self, other: Appearance) -> None:
+        """Know what the other knows now, and no longer share it."""
+        self._other_shapes, self._other_palettes = other._other_shapes.copy(), other._other_palettes.copy()
+
     def relearn_colours(self, view: View) -> None:
         self._palette, self._levels = view.palette, self._levels.copy()
         self.foreground.learn(view.glimpse, 1.0)

@@ -17,13 +17,14 @@ from ..ssr.synthetic import SyntheticVideo
 from ..ssr.training import learn_policy
 from . import tracklets
 from .anchor import Anchor
-from .appearance import Appearance
+from .appearance import Appearance, Match
 from .clutter import Clutter
 from .departure import Departure
 from .evidence import Parts, chance
 from .origin import Origin
 from .outline import Outline
 from .proposing import TrackProposal, propose
+from .recall import Recall
 from .record import Record
 from .search import Searcher, distinct
 from .settings import SsrSettings
@@ -53,8 +54,9 @@ class SsrMethod:
         )
         self._outline = Outline(frame, box, appearance.foreground, settings.reshaping)
         self._departure = Departure(frame, box)
-        self._origin: Origin | None = Origin(anchor.appearance, box)
-        """Both end with the first box from outside, which says more than they can."""
+        self._origin = Origin(self._track)
+        self._recall, self._is_as_given = Recall(self._origin, tiles), True
+        """The origin counts until another box is given, or the first proves to be of the background."""
         self._scales_due, self._turning, self._growing = LEARNING.scales_every, 0.0, True
 
     def first(self) -> Result:
@@ -100,7 +102,7 @@ class SsrMethod:
         self._outline = Outline(frame, box, track.appearance.foreground, track.state.settings.reshaping)
         track.tracklets = [one for one in track.tracklets if one.box.overlap(since) < SEARCH.same]
         track.confirm()
-        self._departure.is_over, self._origin = True, None
+        self._departure.is_over, self._is_as_given = True, False
         self.motion.resume(since)
         self.motion.confirm()
 
@@ -145,7 +147,10 @@ class SsrMethod:
         track.keep_course(course, not found or _is_obscured(found, proposal.candidates))
         if odds >= 0:
             motion.confirm()
-        return self._result(proposal.nearby, context, found, likeliest, free)
+        result = self._result(proposal.nearby, context, found, likeliest, free)
+        if self._is_as_given and (match := self._recall.search(frame, track, taken)):
+            self._start_over(frame.turned(match.detection.angle), match)
+        return result
 
     def correct(self, frame: ImageView, box: Box) -> Result:
         track, motion, appearance = self._track, self.motion, self._track.appearance
@@ -160,8 +165,18 @@ class SsrMethod:
         track.anchor = Anchor(appearance.snapshot(), track.turn)
         track.confirm()
         motion.restart(own)
-        self._departure.is_over, self._origin = True, None
+        self._departure.is_over, self._is_as_given = True, False
         return replace(self.first(), box=box)
+
+    def _start_over(self, frame: ImageView, match: Match) -> None:
+        """From the origin's match. All that was learned since the start may be of something else."""
+        track, self._last = self._track, match.detection
+        track.appearance, track.turn, track.tracklets = self._origin.appearance.snapshot(), 0.0, []
+        track.anchor = Anchor(track.appearance.snapshot(), 0.0)
+        track.confirm()
+        self._origin.vouch(track, match.box)
+        self._outline = Outline(frame, match.box, track.appearance.foreground, track.state.settings.reshaping)
+        self.motion.restart(match.box)
 
     def _note_distractors(
         self, proposal: TrackProposal, found: Weighed | None, free: Sequence[Weighed], odds: float
@@ -228,8 +243,10 @@ class SsrMethod:
     def _mended(self, frame: ImageView, box: Box, odds: float) -> Box | None:
         """A better box, if the filter has learned a wrong one: at first by its place, and later by its size."""
         if not self._departure.is_over:
-            return self._departure.follow(frame, box)
-        return self._origin.follow(frame, box, self.motion.relit) if self._origin and odds >= GATES.learn else None
+            moved = self._departure.follow(frame, box)
+            self._is_as_given &= not moved
+            return moved
+        return self._origin.follow(frame, self._track, box) if self._is_as_given and odds >= GATES.learn else None
 
     def _coast(self, frame: ImageView, nearby: Detection, weak: Weighed | None) -> ResponseMap | None:
         """Move to the best guess for an unseen target. Returns the context filter's response, if one was learned."""

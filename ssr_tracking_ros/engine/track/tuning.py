@@ -255,6 +255,23 @@ class Originating:
     """The log size must be off by the least, and by the same to within the scatter, in so many frames in a row."""
 
 
+@dataclass(frozen=True)
+class Recalling:
+    every: int = 6
+    tiles: int = 4
+    """It visits so many once in so many frames."""
+    plausible: float = -3.0
+    least: float = 0.0
+    """The evidence for a tile's match to be looked at closely, and for that to be followed into the next frame."""
+    frames: int = 5
+    enough: float = 2.0
+    margin: float = 2.0
+    """The mean evidence over so many frames that moves the track. It must also be this far above any distractor's."""
+    unlike: float = -2.0
+    """The track stays while what it is on has more: the other may be a look-alike, and the target turned a little."""
+
+
 GATES, LEARNING, LOCAL, SEARCH = Gates(), Learning(), LocalSearch(), WideSearch()
 TRACKLETS, ANCHOR, CLUTTER = Linking(), Anchoring(), Cluttering()
-COURSE, OUTLINE, DEPARTURE, ORIGIN = Coursing(), Outlining(), Departing(), Originating()
+COURSE, OUTLINE, DEPARTURE = Coursing(), Outlining(), Departing()
+ORIGIN, RECALL = Originating(), Recalling()

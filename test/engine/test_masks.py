@@ -27,10 +27,12 @@ def oval(centre, axes=(30, 20), degrees=0):
     return cv2.ellipse(mask, (centre, np.multiply(axes, 2).tolist(), degrees), 1, -1) > 0
 
 
-def painted(*things):
+def painted(*things, opaque=False):
+    """The ground's pattern shows through, and misleads optical flow. An `opaque` thing takes its pattern along."""
     image = GROUND.copy()
     for mask, colour in things:
-        image[mask] = np.clip(colour + 0.4 * (GROUND[mask] - 128.0), 0, 255)
+        pattern = np.roll(GROUND, np.argwhere(mask).min(0), (0, 1)) if opaque else GROUND
+        image[mask] = np.clip(colour + 0.4 * (pattern[mask] - 128.0), 0, 255)
     return image
 
 
@@ -145,9 +147,9 @@ def test_two_targets_that_pass_share_no_pixel_and_keep_their_ids():
     frames = [((oval((100 + 4 * i, 110)), RED), (oval((220 - 4 * i, 132)), BLUE)) for i in range(30)]
     trackers = [create_tracker("ssr-segment") for _ in range(2)]
     for tracker, (mask, _) in zip(trackers, frames[0]):
-        tracker.initialize(painted(*frames[0]), box_of(mask))
+        tracker.initialize(painted(*frames[0], opaque=True), box_of(mask))
     for things in frames[1:]:
-        results = update_all(trackers, painted(*things))
+        results = update_all(trackers, painted(*things, opaque=True))
         assert not (results[0].mask & results[1].mask).any()
     assert all(iou(result.mask, mask) > 0.8 for result, (mask, _) in zip(results, frames[-1]))
 

@@ -1,4 +1,4 @@
-"""What the first appearance is kept for: a size that has drifted, and a track that has forgotten its target."""
+"""What early snapshots are kept for: a size that has drifted, and a track that has forgotten its target."""
 
 import cv2
 import pytest
@@ -20,8 +20,8 @@ def tracker():
 
 def resized(tracker, image, box):
     """The first box that the origin corrects this one to, if any."""
-    method = tracker._tracks.targets["target"]._method
-    return next(filter(None, (method._origin.follow(frame_of(image), method._track, box) for _ in range(200))), None)
+    origin = tracker._tracks.targets["target"]._method._origin
+    return next(filter(None, (origin.follow(frame_of(image), box, False) for _ in range(200))), None)
 
 
 @pytest.mark.parametrize("drift", [0.7, 0.85, 1.25])

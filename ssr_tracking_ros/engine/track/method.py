@@ -54,9 +54,9 @@ class SsrMethod:
         )
         self._outline = Outline(frame, box, appearance.foreground, settings.reshaping)
         self._departure = Departure(frame, box)
-        self._origin = Origin(self._track)
-        self._recall, self._is_as_given = Recall(self._origin, tiles), True
-        """The origin counts until another box is given, or the first proves to be of the background."""
+        self._origin: Origin | None = Origin(anchor.appearance, box)
+        """Both end when another box is given, which says more than they can."""
+        self._recall: Recall | None = Recall(self._track)
         self._scales_due, self._turning, self._growing = LEARNING.scales_every, 0.0, True
 
     def first(self) -> Result:
@@ -102,7 +102,7 @@ class SsrMethod:
         self._outline = Outline(frame, box, track.appearance.foreground, track.state.settings.reshaping)
         track.tracklets = [one for one in track.tracklets if one.box.overlap(since) < SEARCH.same]
         track.confirm()
-        self._departure.is_over, self._is_as_given = True, False
+        self._departure.is_over, self._origin, self._recall = True, None, None  # the segmenter has its own memory
         self.motion.resume(since)
         self.motion.confirm()
 
@@ -148,8 +148,8 @@ class SsrMethod:
         if odds >= 0:
             motion.confirm()
         result = self._result(proposal.nearby, context, found, likeliest, free)
-        if self._is_as_given and (match := self._recall.search(frame, track, taken)):
-            self._start_over(frame.turned(match.detection.angle), match)
+        if self._recall and (match := self._recall.search(frame, track, taken)):
+            self._start_over(frame.turned(match.detection.angle), match, self._recall.anchor)
         return result
 
     def correct(self, frame: ImageView, box: Box) -> Result:
@@ -165,16 +165,16 @@ class SsrMethod:
         track.anchor = Anchor(appearance.snapshot(), track.turn)
         track.confirm()
         motion.restart(own)
-        self._departure.is_over, self._is_as_given = True, False
+        self._departure.is_over, self._origin, self._recall = True, None, Recall(track)
         return replace(self.first(), box=box)
 
-    def _start_over(self, frame: ImageView, match: Match) -> None:
-        """From the origin's match. All that was learned since the start may be of something else."""
+    def _start_over(self, frame: ImageView, match: Match, anchor: Anchor) -> None:
+        """From an early anchor and its match. All that was learned since may be of something else."""
         track, self._last = self._track, match.detection
-        track.appearance, track.turn, track.tracklets = self._origin.appearance.snapshot(), 0.0, []
-        track.anchor = Anchor(track.appearance.snapshot(), 0.0)
+        track.appearance, track.turn, track.tracklets = anchor.appearance.snapshot(), anchor.turn, []
+        track.appearance.copy_distractors(anchor.appearance)
+        track.anchor = Anchor(track.appearance.snapshot(), track.turn)
         track.confirm()
-        self._origin.vouch(track, match.box)
         self._outline = Outline(frame, match.box, track.appearance.foreground, track.state.settings.reshaping)
         self.motion.restart(match.box)
 
@@ -244,9 +244,10 @@ class SsrMethod:
         """A better box, if the filter has learned a wrong one: at first by its place, and later by its size."""
         if not self._departure.is_over:
             moved = self._departure.follow(frame, box)
-            self._is_as_given &= not moved
+            if moved:  # they know the background, and would go back to it
+                self._origin = self._recall = None
             return moved
-        return self._origin.follow(frame, self._track, box) if self._is_as_given and odds >= GATES.learn else None
+        return self._origin.follow(frame, box, self.motion.relit) if self._origin and odds >= GATES.learn else None
 
     def _coast(self, frame: ImageView, nearby: Detection, weak: Weighed | None) -> ResponseMap | None:
         """Move to the best guess for an unseen target. Returns the context filter's response, if one was learned."""

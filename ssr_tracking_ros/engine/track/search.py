@@ -57,6 +57,15 @@ class Searcher:
             found.append(self._match(best))
         return sorted(found, key=lambda match: -match.evidence)
 
+    def at(self, box: Box) -> Match:
+        """Of what is in `box`, though something nearby may match better."""
+        best = self.around(box)[0]
+        return (
+            best
+            if best.box.overlap(box) > SEARCH.same
+            else self._match(self.appearance.filter.rescore(best.detection.at(box)))
+        )
+
     def closely(self, box: Box) -> Match:
         """Centre and size a match before judging it."""
         filter = self.appearance.filter

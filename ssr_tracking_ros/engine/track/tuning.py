@@ -257,18 +257,22 @@ class Originating:
 
 @dataclass(frozen=True)
 class Recalling:
-    every: int = 6
+    snapshots: tuple[int, ...] = 12, 24
+    alike: float = -2.0
+    """Its snapshot is renewed in these frames, unless there was doubt, or a tracklet with this history touched it."""
+    patience: int = 30
+    every: tuple[int, int] = 16, 6
+    """Frames for which it must not have recognised the track, to search; and between its looks, before and after."""
     tiles: int = 4
-    """It visits so many once in so many frames."""
+    tracklets: int = 3
     plausible: float = -3.0
-    least: float = 0.0
-    """The evidence for a tile's match to be looked at closely, and for that to be followed into the next frame."""
-    frames: int = 5
+    least: float = -0.5
+    """The evidence for a match to be looked at closely, and for that to be followed into the next frame."""
+    frames: int = 8
+    lead: float = 5.0
     enough: float = 2.0
-    margin: float = 2.0
-    """The mean evidence over so many frames that moves the track. It must also be this far above any distractor's."""
-    unlike: float = -2.0
-    """The track stays while what it is on has more: the other may be a look-alike, and the target turned a little."""
+    """Over so many frames, a match must lead the track's box by this much, and be this far above 0 and any distractor.
+    With less, a target that has turned is given up for a look-alike that has not."""
 
 
 GATES, LEARNING, LOCAL, SEARCH = Gates(), Learning(), LocalSearch(), WideSearch()

@@ -135,11 +135,12 @@ def cores(folder: Path, presets: Sequence[str]) -> None:
     (images, boxes), (a, b) = mosaic(folder), sorted(os.sched_getaffinity(0))[:2]
     layouts = [({a}, boxes)], [({a, b}, boxes)], [({a}, boxes[::2]), ({b}, boxes[1::2])]
     for preset in presets or [DEFAULT_PRESET]:
-        seconds = np.mean([[in_processes(preset, images, shares) for shares in layouts] for _ in range(ROUNDS)], 0)
-        one, two, apart = (len(images) - 1) / seconds
+        rounds = np.array([[in_processes(preset, images, shares) for shares in layouts] for _ in range(4 * ROUNDS)])
+        (one, two, apart), ratios = (len(images) - 1) / rounds.mean(0), rounds[:, 2] / rounds[:, 1]
         print(
             f"{preset}, 16 targets: one core {one:.1f} fps, two cores {two:.1f} fps, two processes {apart:.1f} fps\n"
-            f"two cores are {two / one:.2f} times one, and {two / apart:.2f} of two processes"
+            f"two cores are {two / one:.2f} times one, and {two / apart:.2f} of two processes; "
+            f"single rounds gave {ratios.min():.2f} to {ratios.max():.2f}"
         )
 
 

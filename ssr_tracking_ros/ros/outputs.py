@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -30,6 +31,8 @@ from .problems import Problems
 from .settings import NodeSettings
 from .view import View
 
+_SHARE_WHEN_BEHIND = 0.01
+"""Of a core, the most that all views together take while tracking has no time to spare."""
 _RESPONSE_PREVIEW_PERIOD = 0.2
 
 
@@ -107,8 +110,9 @@ class Outputs:
             if self._detections and self._detections[0].get_subscription_count():
                 publisher, convert = self._detections
                 publisher.publish(convert(array, classes))
+        share = _SHARE_WHEN_BEHIND / max(sum(view.is_watched for view in self.views), 1) if is_behind else math.inf
         for view in self.views:
-            view.show(located, is_behind)
+            view.show(located, share)
 
     def name_followed(self, target_id: str) -> None:
         if target_id != self._followed_id:

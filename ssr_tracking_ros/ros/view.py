@@ -22,8 +22,6 @@ from .worker import Worker
 T = TypeVar("T")
 _TICK = 0.2
 """Seconds between looks for a new subscriber."""
-_SHARE_WHEN_BEHIND = 0.01
-"""Of a core, the most that a view takes while tracking has no time to spare."""
 
 
 class View(Generic[T]):
@@ -65,11 +63,16 @@ class View(Generic[T]):
         self._waiting: deque[T] = deque(maxlen=max(1, qos.depth))
         self._latest: T | None = None
         self._subscribers = 0
-        self._is_behind, self._sent, self._cost = False, -math.inf, 0.0
+        self._share, self._sent, self._cost = math.inf, -math.inf, 0.0
         self._worker = Worker(topic, self._send, _TICK, problems)
 
-    def show(self, item: T, is_behind: bool) -> None:
-        self._latest, self._is_behind = item, is_behind and self._waiting.maxlen == 1  # a deeper queue is to get all
+    @property
+    def is_watched(self) -> bool:
+        return self._subscribers > 0
+
+    def show(self, item: T, share: float = math.inf) -> None:
+        """It may take that `share` of a core, unless its queue is deeper than one, and so is to get all."""
+        self._latest, self._share = item, share if self._waiting.maxlen == 1 else math.inf
         if self._subscribers:
             self._waiting.append(item)
             if time.monotonic() >= self._sent + self._least_gap():  # each waking takes the GIL from tracking
@@ -86,7 +89,7 @@ class View(Generic[T]):
             self._context.shutdown()
 
     def _least_gap(self) -> float:
-        return max(self._period(), self._is_behind * self._cost / _SHARE_WHEN_BEHIND)
+        return max(self._period(), self._cost / self._share)
 
     def _send(self) -> bool:
         now, period = time.monotonic(), self._least_gap()

@@ -159,7 +159,7 @@ def test_a_view_takes_little_time_while_tracking_is_behind(rig):
     view = View(rig.sender, String, "view", draw, Problems(rig.sender.get_logger()))
     rig.callback(view.close)
     for number in itertools.takewhile(lambda _: len(heard) < 4, paced(range(3000), 50)):
-        view.show(number, is_behind=True)
+        view.show(number, share=0.01)
     assert drawn[3] - drawn[0] > 1.8  # at 1% of a core; unchecked, it would keep up with the items
 
 

@@ -89,6 +89,7 @@ class Target:
         return self.result
 
     def propose(self, pixels: np.ndarray, scene: Scene | None, change: CameraChange, time: float | None) -> Proposal:
+        """Move its clock and its prediction on to this frame, and look there."""
         self._method.receive()
         self.scene, gap = self.scene and scene, self._clock.tick(time)
         self._method.motion.predict(change.in_pixels(self._shape[1]), gap, self._clock.period)

@@ -55,7 +55,7 @@ class SsrMethod:
         self._outline = Outline(frame, box, appearance.foreground, settings.reshaping)
         self._departure = Departure(frame, box)
         self._origin: Origin | None = Origin(anchor.appearance, box)
-        """Both end when another box is given, which says more than they can."""
+        """It ends, like the departure, when another box is given."""
         self._recall: Recall | None = Recall(self._track)
         self._scales_due, self._turning, self._growing = LEARNING.scales_every, 0.0, True
 
@@ -102,7 +102,8 @@ class SsrMethod:
         self._outline = Outline(frame, box, track.appearance.foreground, track.state.settings.reshaping)
         track.tracklets = [one for one in track.tracklets if one.box.overlap(since) < SEARCH.same]
         track.confirm()
-        self._departure.is_over, self._origin, self._recall = True, None, None  # the segmenter has its own memory
+        self._departure.is_over, self._origin = True, None
+        self._recall = None  # the segmenter has a memory of its own
         self.motion.resume(since)
         self.motion.confirm()
 
@@ -165,7 +166,8 @@ class SsrMethod:
         track.anchor = Anchor(appearance.snapshot(), track.turn)
         track.confirm()
         motion.restart(own)
-        self._departure.is_over, self._origin, self._recall = True, None, Recall(track)
+        self._departure.is_over, self._origin = True, None
+        self._recall = Recall(track)
         return replace(self.first(), box=box)
 
     def _start_over(self, frame: ImageView, match: Match, anchor: Anchor) -> None:

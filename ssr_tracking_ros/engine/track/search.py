@@ -60,11 +60,9 @@ class Searcher:
     def at(self, box: Box) -> Match:
         """Of what is in `box`, though something nearby may match better."""
         best = self.around(box)[0]
-        return (
-            best
-            if best.box.overlap(box) > SEARCH.same
-            else self._match(self.appearance.filter.rescore(best.detection.at(box)))
-        )
+        if best.box.overlap(box) > SEARCH.same:
+            return best
+        return self._match(self.appearance.filter.rescore(best.detection.at(box)))
 
     def closely(self, box: Box) -> Match:
         """Centre and size a match before judging it."""

@@ -66,7 +66,7 @@ def record(preset: str, shots: Iterator[Shot]) -> Recording | None:
         return None
     contests = []
     for number, (image, truth, visible) in enumerate(shots):
-        outline = target._method._outline
+        outline = target._method._settler.outline
         outline.cues = None
         (outcome,) = advance([target], image)
         if isinstance(outcome, Exception):

@@ -20,7 +20,7 @@ def tracker():
 
 def resized(tracker, image, box):
     """The first box that the origin corrects this one to, if any."""
-    origin = tracker._tracks.targets["target"]._method._origin
+    origin = tracker._tracks.targets["target"]._method._settler._origin
     return next(filter(None, (origin.follow(frame_of(image), box, False) for _ in range(200))), None)
 
 

@@ -40,6 +40,8 @@ CONTEXT = (
     "elsewhere",
     "steadier",
     "company",
+    "covered",
+    "lasting palette",
 )
 COURSE = "course looks", "track looks"
 

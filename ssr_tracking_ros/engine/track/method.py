@@ -19,15 +19,13 @@ from . import tracklets
 from .anchor import Anchor
 from .appearance import Appearance, Match
 from .clutter import Clutter
-from .departure import Departure
 from .evidence import Parts, chance
-from .origin import Origin
-from .outline import Outline
 from .proposing import TrackProposal, propose
 from .recall import Recall
 from .record import Record
 from .search import Searcher, distinct
 from .settings import SsrSettings
+from .settling import Settler
 from .state import TrackState
 from .tiles import Tiles
 from .tuning import ANCHOR, COURSE, GATES, LEARNING, SEARCH, TRACKLETS
@@ -52,12 +50,8 @@ class SsrMethod:
         self._track = Record(
             appearance, anchor, self.motion, TrackState(settings), known, tiles, Clutter().after(swept, box)
         )
-        self._outline = Outline(frame, box, appearance.foreground, settings.reshaping)
-        self._departure = Departure(frame, box)
-        self._origin: Origin | None = Origin(anchor.appearance, box)
-        """It ends, like the departure, when another box is given."""
+        self._settler = Settler(self._track, frame, box)
         self._recall: Recall | None = Recall(self._track)
-        self._scales_due, self._turning, self._growing = LEARNING.scales_every, 0.0, True
 
     def first(self) -> Result:
         """Also the result of a correction."""
@@ -99,10 +93,8 @@ class SsrMethod:
         if track.state.doubt > SEARCH.interruption:  # it then reviews every frame
             track.anchor = track.anchor._replace(age=max(track.anchor.age, ANCHOR.lifetime))
         self._last = replace(match.detection, box=since)
-        self._outline = Outline(frame, box, track.appearance.foreground, track.state.settings.reshaping)
-        track.tracklets = [one for one in track.tracklets if one.box.overlap(since) < SEARCH.same]
-        track.confirm()
-        self._departure.is_over, self._origin = True, None
+        self._confirm(frame, box)
+        self._settler.forget_first_box()
         self._recall = None  # the segmenter has a memory of its own
         self.motion.resume(since)
         self.motion.confirm()
@@ -126,6 +118,7 @@ class SsrMethod:
             action = MdpState.TARGET
 
         track.frames, track.tiles = track.frames + 1, proposal.tiles
+        track.note_cover(frame, found.match.box if found else motion.predicted, _is_new(found, odds, track))
         self._note_distractors(proposal, found, free, odds)
         likeliest = max(free, key=lambda one: one.odds, default=None)
         if proposal.swept:
@@ -145,7 +138,7 @@ class SsrMethod:
         else:
             context = self._coast(frame, proposal.nearby, found)
         track.misgive(odds, found.surprise if found and not found.continues else 0.0)
-        track.keep_course(course, not found or _is_obscured(found, proposal.candidates))
+        track.keep_course(course, not found or track.is_covered or _is_obscured(found, proposal.candidates))
         if odds >= 0:
             motion.confirm()
         result = self._result(proposal.nearby, context, found, likeliest, free)
@@ -161,12 +154,10 @@ class SsrMethod:
                 math.sqrt(box.area / motion.box.enclosing(frame.angle).area)
             )
         self._last = appearance.correct(frame, own, motion.relit)
-        self._outline = Outline(frame, own, appearance.foreground, track.state.settings.reshaping)
-        track.tracklets = [one for one in track.tracklets if one.box.overlap(own) < SEARCH.same]
         track.anchor = Anchor(appearance.snapshot(), track.turn)
-        track.confirm()
+        self._confirm(frame, own)
+        self._settler.forget_first_box()
         motion.restart(own)
-        self._departure.is_over, self._origin = True, None
         self._recall = Recall(track)
         return replace(self.first(), box=box)
 
@@ -176,9 +167,13 @@ class SsrMethod:
         track.appearance, track.turn, track.tracklets = anchor.appearance.snapshot(), anchor.turn, []
         track.appearance.copy_distractors(anchor.appearance)
         track.anchor = Anchor(track.appearance.snapshot(), track.turn)
-        track.confirm()
-        self._outline = Outline(frame, match.box, track.appearance.foreground, track.state.settings.reshaping)
+        self._confirm(frame, match.box)
         self.motion.restart(match.box)
+
+    def _confirm(self, frame: ImageView, box: Box) -> None:
+        """The target had `box` in that frame, and is now known to be in the last box."""
+        self._track.confirm(self._last.box)
+        self._settler.restart(frame, box)
 
     def _note_distractors(
         self, proposal: TrackProposal, found: Weighed | None, free: Sequence[Weighed], odds: float
@@ -205,56 +200,37 @@ class SsrMethod:
             match, track.appearance, anchor = found.review, anchor.appearance.snapshot(), anchor._replace(age=0)
         if not found.continues and match.detection.angle != track.view_angle(track.turn):
             track.turn = anchor.turn  # the anchor found it, at its own angle
-        appearance, detection, frame = track.appearance, match.detection, frame.turned(match.detection.angle)
+        appearance, frame, settler = track.appearance, frame.turned(match.detection.angle), self._settler
         update = track.state.mdp is MdpState.TARGET
-        if update and track.frames >= self._scales_due:
-            self._scales_due = track.frames + LEARNING.scales_every
-            detection = appearance.filter.search_scales(frame, detection)
-        is_quiet = odds >= GATES.sure and not (update or self._growing or relit)
-        rests = is_quiet and track.frames % track.state.settings.learn_interval
-        if not rests:
-            before, detection = detection.box, appearance.filter.resize(frame, detection)
-            self._growing = abs(detection.box.width / before.width - 1) > LEARNING.growing
-        if track.frames % LEARNING.turn_every == 1 or abs(self._turning) > LEARNING.turning:
-            self._turning = appearance.follow_turn(frame.turned(self.motion.roll + track.turn), detection.box)
-            track.turn += self._turning
-        if not relit:
-            camera = self.motion.camera if goes_on else None
-            box = self._outline.follow(frame, detection.box, appearance.foreground, camera, match.looks)
-            self._growing |= abs(box.width / detection.box.width - 1) > LEARNING.growing
-            detection = detection.at(box)
-        self._departure.is_over |= not found.continues
-        if moved := self._mended(frame, detection.box, odds):
+        is_quiet = odds >= GATES.sure and not (update or settler.is_growing or relit)
+        rests = is_quiet and track.frames % track.state.settings.learn_interval > 0
+        detection = settler.settle(frame, match, rests, goes_on)
+        settler.departure.is_over |= not found.continues
+        learns = not (rests or track.is_covered)
+        if moved := settler.mended(frame, detection.box, odds):
             detection = appearance.filter.correct(frame, moved)
-        elif not rests:
+            if not settler.departure.is_over:  # the recall knows the background, and would go back to it
+                self._recall = None
+        elif learns:
             appearance.filter.remember(detection)
         if update:
             appearance.filter.learn_target()
-        if odds >= GATES.learn:
+        if odds >= GATES.learn and not track.is_covered:
             track.note_steadiness(match)
-            if not rests:
+            if learns:
                 appearance.learn(match)
         if relit and odds >= 0:
             appearance.relearn_colours(match.view)
             anchor.appearance.relearn_colours(match.view)
         agrees = found.review.evidence > ANCHOR.convinced or (anchor.age > ANCHOR.patience and odds > GATES.sure)
-        renews = anchor.age + 1 >= ANCHOR.lifetime and odds >= 0 and agrees
+        renews = anchor.age + 1 >= ANCHOR.lifetime and odds >= 0 and agrees and not track.is_covered
         track.anchor = Anchor(appearance.snapshot(), track.turn) if renews else anchor.older()
         return detection
-
-    def _mended(self, frame: ImageView, box: Box, odds: float) -> Box | None:
-        """A better box, if the filter has learned a wrong one: at first by its place, and later by its size."""
-        if not self._departure.is_over:
-            moved = self._departure.follow(frame, box)
-            if moved:  # they know the background, and would go back to it
-                self._origin = self._recall = None
-            return moved
-        return self._origin.follow(frame, box, self.motion.relit) if self._origin and odds >= GATES.learn else None
 
     def _coast(self, frame: ImageView, nearby: Detection, weak: Weighed | None) -> ResponseMap | None:
         """Move to the best guess for an unseen target. Returns the context filter's response, if one was learned."""
         motion, response, guess = self.motion, None, self.motion.predicted
-        self._departure.is_over = True
+        self._settler.departure.is_over = True
         if self._track.state.mdp is MdpState.CONTEXT:
             context = self._track.appearance.filter.follow_context(self._last, nearby)
             response = _upright(context)
@@ -278,7 +254,7 @@ class SsrMethod:
     ) -> Result:
         track, state = self._track, self._track.state
         angle = track.view_angle(track.turn)
-        box = self._outline.reported(self._last.box, angle).enclosing(angle)
+        box = self._settler.outline.reported(self._last.box, angle).enclosing(angle)
         best, confidence = likeliest, 0.0
         cues: Mapping[str, float] = {}
         if state.status is not Status.LOST or best is None:
@@ -300,6 +276,11 @@ class SsrMethod:
 def _against_rivals(candidate: Weighed, free: Sequence[Weighed]) -> float:
     """Its log odds, given that at most one is the target. Of two that cannot be told apart, neither reaches 0."""
     return candidate.odds - math.log1p(sum(math.exp(one.odds) for one in free if one is not candidate))
+
+
+def _is_new(found: Weighed | None, odds: float, track: Record) -> bool:
+    """Whether the track starts afresh on it, by a jump or a return."""
+    return found is not None and (not found.continues or (odds >= 0 and track.state.doubt > SEARCH.interruption))
 
 
 def _is_obscured(found: Weighed, candidates: Sequence[Weighed]) -> bool:

@@ -24,7 +24,7 @@ _NAL_HEADER = re.compile(b"\0\0\1(.)", re.DOTALL)
 _LONGEST_PREAMBLE = 2**16
 _DEEPEST_REORDER = 16
 """Frames that a stream may hold back. Its own figure is known from its first key frame on."""
-_OLDEST_PYAV = 17
+_OLDEST_PYAV, _REQUIREMENT = 17, "av>=17,<20"
 
 T = TypeVar("T")
 
@@ -130,7 +130,7 @@ def _image(pictures: Pictures, frame: Any, max_pixels: int, fault: str) -> np.nd
 
 def _pyav() -> Any:
     """The node runs without it until a camera sends video."""
-    advice = f'video in messages needs PyAV {_OLDEST_PYAV} or later: pip install "av>={_OLDEST_PYAV}"'
+    advice = f'video in messages needs PyAV {_OLDEST_PYAV} or later: pip install "{_REQUIREMENT}"'
     try:
         av = import_module("av")
     except ImportError:

@@ -70,7 +70,7 @@ class View(Generic[T]):
     def is_watched(self) -> bool:
         return self._subscribers > 0
 
-    def show(self, item: T, share: float = math.inf) -> None:
+    def show(self, item: T, share: float) -> None:
         """It may take that `share` of a core, unless its queue is deeper than one, and so is to get all."""
         self._latest, self._share = item, share if self._waiting.maxlen == 1 else math.inf
         if self._subscribers:

@@ -64,4 +64,4 @@ def test_without_pyav_the_diagnostics_say_what_to_install(rig, monkeypatch):
     rig.start()
     camera = rig.camera("image/compressed", CompressedImage).connect()
     status = rig.diagnosed("PyAV", lambda: camera.send(CompressedImage(format="h264", data=[0, 0, 1, 0x65])))
-    assert 'taken: video in messages needs PyAV 17 or later: pip install "av>=17"' in status.message
+    assert 'taken: video in messages needs PyAV 17 or later: pip install "av>=17,<20"' in status.message

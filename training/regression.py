@@ -23,7 +23,6 @@ FALLING = (
     "track",
     "steadier",
     "company",
-    "covered",
 )
 UNSIGNED = ("texture",)
 """A cue that begins with one of the first only ever falls, and one of the second may do either. The rest rise."""

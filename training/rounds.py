@@ -17,7 +17,7 @@ import numpy as np
 from events import EVENTS, altered, distant, monochrome
 from footage import Clip, Shot, Track, clips, read_tracks
 
-FOLDS, KEPT_ROUNDS = 4, 8
+FOLDS, KEPT_ROUNDS = 4, 4
 SHARES = {
     "nothing": 0.25,
     "pause": 0.05,

@@ -437,15 +437,6 @@ def test_flow_from_any_point_is_not_followed_or_ends_near_the_picture(x, y):
     assert not found[0] or abs(ends - (48, 36)).max() < 56
 
 
-def test_likeness_is_the_share_of_a_window_s_variance_that_the_other_explains():
-    before = picture()
-    after = np.roll(before, (1, 2), (0, 1)) + 20 + 9 * noise(*before.shape)
-    starts = np.float32([[30, 20], [50, 40], [500, 9]])
-    own, seen = before[18:23, 28:33], after[19:24, 30:35]
-    alike = flow.likeness(before, after, starts, starts + np.float32([[2, 1], [np.nan, 0], [-480, 0]]), 5, 16)
-    close(alike, [(own.var() + 16) / (own.var() + 16 + 2 * (own - seen).var()), 0, 0])
-
-
 def test_a_consensus_is_the_least_squares_fit_to_its_inliers():
     starts = grid((72, 96)).view(np.complex64).ravel()
     ends, found = starts * (1.02 + 0.1j) + (3 - 2j) + 0.02 * noise(48), np.arange(48) >= 4
@@ -517,7 +508,6 @@ SLOT = SPECTRUM.astype(np.int16)
         (_correlator((16, 16)).peak, (noise(16, 16), noise(16, 16))),
         (registration.median_gains, (noise(3, 4, 4), noise(3, 4, 5), noise(2, 2), 1, 0)),
         (flow.optical_flow, (noise(20, 20), noise(20, 20), noise(2, 2), 14, 1, 6, 0.05, 1)),
-        (flow.likeness, (noise(20, 20), noise(20, 20), noise(2, 2), noise(3, 2), 5, 1)),
         (flow.consensus, (noise(3, 2), noise(3, 2), np.ones(4, bool), 0.5, 9)),
     ],
     ids=lambda value: getattr(value, "__name__", ""),

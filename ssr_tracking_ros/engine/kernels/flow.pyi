@@ -18,12 +18,6 @@ def optical_flow(
     it is 1024 times OpenCV's `minEigThreshold`.
     """
 
-def likeness(
-    before: np.ndarray, after: np.ndarray, starts: np.ndarray, ends: np.ndarray, window: int, noise: float
-) -> np.ndarray:
-    """For each point, v / (v + 2 e): v is the variance of its first window plus `noise`, and e that of the difference
-    between its two windows. It is 0 if either lies outside the pictures."""
-
 def consensus(
     starts: np.ndarray, ends: np.ndarray, found: np.ndarray, tolerance: float, trials: int
 ) -> tuple[complex, complex, int, int]:

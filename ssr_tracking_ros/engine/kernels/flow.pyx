@@ -39,9 +39,13 @@ def optical_flow(before, after, points, int window, int halvings, int steps, flo
     require(3 <= window <= WIDEST and 0 <= halvings < MOST_LEVELS, "the window or the pyramid is out of range")
     cdef list memory = []
     cdef Level levels[MOST_LEVELS]
-    cdef Py_ssize_t rows = first.shape[0], columns = first.shape[1], top = 0, i, level
+    cdef Py_ssize_t rows = first.shape[0], columns = first.shape[1], top = 0, y, i, level
     cdef float* line = floats(memory, columns + 8)
-    levels[0] = _pictures(memory, first, second)
+    levels[0] = _level(memory, rows, columns)
+    for y in range(rows):
+        memcpy(levels[0].before + y * levels[0].pitch, first.data + y * columns, columns * sizeof(float))
+        memcpy(levels[0].after + y * levels[0].pitch, second.data + y * columns, columns * sizeof(float))
+    _mirror(levels[0])
     while top < halvings and min(rows + 1, columns + 1) // 2 > window:
         top, rows, columns = top + 1, (rows + 1) // 2, (columns + 1) // 2
         levels[top] = _level(memory, rows, columns)
@@ -67,16 +71,6 @@ cdef Level _level(list memory, Py_ssize_t rows, Py_ssize_t columns) except *:
     cdef Py_ssize_t pitch = columns + 2 * MARGIN, size = (rows + 2 * MARGIN) * pitch
     cdef float* first = floats(memory, 2 * size) + MARGIN * pitch + MARGIN
     return Level(first, first + size, rows, columns, pitch)
-
-
-cdef Level _pictures(list memory, Array before, Array after) except *:
-    cdef Py_ssize_t y, columns = before.shape[1]
-    cdef Level level = _level(memory, before.shape[0], columns)
-    for y in range(level.rows):
-        memcpy(level.before + y * level.pitch, before.data + y * columns, columns * sizeof(float))
-        memcpy(level.after + y * level.pitch, after.data + y * columns, columns * sizeof(float))
-    _mirror(level)
-    return level
 
 
 cdef vectorised _mirror(Level level) nogil:
@@ -184,42 +178,6 @@ cdef inline bint _follow(Level level, Search search, float x, float y, float* en
             break
         last_x, last_y = move_x, move_y
     return _in_reach(level, end[0] - reach, end[1] - reach, window)
-
-
-def likeness(before, after, starts, ends, int window, float noise):
-    cdef Array first = read(before, 2), second = read(after, 2), here = read(starts, 2), there = read(ends, 2)
-    require(before.shape == after.shape and first.size > 0, "the pictures differ in shape")
-    require(here.shape[1] == 2 and starts.shape == ends.shape, "each point needs a start and an end, as x and y")
-    require(3 <= window <= WIDEST and noise > 0, "the window or the noise is out of range")
-    cdef list memory = []
-    cdef Level level = _pictures(memory, first, second)
-    cdef float* out
-    result = new((here.shape[0],), &out)
-    _compare_all(level, here.data, there.data, window, noise, here.shape[0], out)
-    return result
-
-
-cdef vectorised _compare_all(Level level, In starts, In ends, int window, float noise, Py_ssize_t count, Out out) nogil:
-    cdef float own[WIDEST * LANES]
-    cdef float seen[WIDEST * LANES]
-    cdef float reach = (window - 1) / 2.0, area = window * window, grey, miss, levels, squares, misses, errors
-    cdef Py_ssize_t point, i
-    for point in range(count):
-        out[point] = 0
-        if not (
-            _in_reach(level, starts[2 * point] - reach, starts[2 * point + 1] - reach, window)
-            and _in_reach(level, ends[2 * point] - reach, ends[2 * point + 1] - reach, window)
-        ):
-            continue
-        _window(level.before, level.pitch, starts[2 * point] - reach, starts[2 * point + 1] - reach, window, own)
-        _window(level.after, level.pitch, ends[2 * point] - reach, ends[2 * point + 1] - reach, window, seen)
-        levels = squares = misses = errors = 0
-        for i in range(window * LANES):
-            grey = (own[i] - own[0]) * (<int>(<unsigned>i % LANES) < window)
-            miss = (own[i] - seen[i]) * (<int>(<unsigned>i % LANES) < window)
-            levels, squares, misses, errors = levels + grey, squares + grey * grey, misses + miss, errors + miss * miss
-        squares += noise * area - levels * levels / area
-        out[point] = squares / (squares + 2 * (errors - misses * misses / area))
 
 
 cdef struct Similarity:

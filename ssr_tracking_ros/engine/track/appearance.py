@@ -65,7 +65,6 @@ class Appearance:
         self.foreground = Foreground(view.glimpse, frame.channels)
         self._turner = _new_turner(frame, box)
         self._recent, self._palette = view.shape, view.palette
-        self._lasting, self._lasting_level = view.palette, _FIRST_NEARNESS
         self._own = Gallery(LEARNING.own_shapes, LEARNING.familiar_shape)
         self._other_shapes = Gallery(LEARNING.distractors, LEARNING.familiar_shape)
         self._other_palettes = Gallery(LEARNING.distractors, LEARNING.familiar_palette)
@@ -98,16 +97,9 @@ class Appearance:
         self._recent = blended(self._recent, match.view.shape, LEARNING.shape_rate)
         changes, least = match.cues[len(self._levels) :], 1 / (self._frames + 3)
         self._palette = blended(self._palette, match.view.palette, max(LEARNING.palette_rate, least))
-        rate, level_rate = (max(rate, least) for rate in LEARNING.lasting_rates)
-        self._lasting_level += level_rate * self.colour_drift(match)
-        self._lasting = blended(self._lasting, match.view.palette, rate)
         self._levels = [
             level + max(rate, least) * change for level, rate, change in zip(self._levels, self._rates, changes)
         ]
-
-    def colour_drift(self, match: Match) -> float:
-        """How much nearer than usual its palette is to that of many seconds. The recent one soon follows a swap."""
-        return _nearness(along(self._lasting, match.view.palette)) - self._lasting_level
 
     def follow_turn(self, frame: ImageView, box: Box) -> float:
         """How far the target has turned beyond the view. It learns the target at that angle."""
@@ -136,7 +128,6 @@ class Appearance:
 
     def relearn_colours(self, view: View) -> None:
         self._palette, self._levels = view.palette, self._levels.copy()
-        self._lasting, self._lasting_level = view.palette, _FIRST_NEARNESS
         self.foreground.learn(view.glimpse, 1.0)
         self.filter.guide(self.foreground)
         self._levels[_COLOURS] = map(sub, self._measure_colours(view), LEARNING.first_drops[_COLOURS])
@@ -166,9 +157,6 @@ class Appearance:
 def _nearness(correlation: float) -> float:
     """On this scale, a step means as much for a target that keeps its colours as for one whose colours vary."""
     return -math.log(1 + LEARNING.palette_noise - correlation)
-
-
-_FIRST_NEARNESS = _nearness(1.0) - LEARNING.first_drops[0]
 
 
 def _new_turner(frame: ImageView, box: Box) -> ScaleFilter:

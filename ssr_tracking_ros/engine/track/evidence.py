@@ -40,8 +40,6 @@ CONTEXT = (
     "elsewhere",
     "steadier",
     "company",
-    "covered",
-    "lasting palette",
 )
 COURSE = "course looks", "track looks"
 

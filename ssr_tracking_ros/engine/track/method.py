@@ -118,7 +118,6 @@ class SsrMethod:
             action = MdpState.TARGET
 
         track.frames, track.tiles = track.frames + 1, proposal.tiles
-        track.note_cover(frame, found.match.box if found else motion.predicted, _is_new(found, odds, track))
         self._note_distractors(proposal, found, free, odds)
         likeliest = max(free, key=lambda one: one.odds, default=None)
         if proposal.swept:
@@ -138,7 +137,7 @@ class SsrMethod:
         else:
             context = self._coast(frame, proposal.nearby, found)
         track.misgive(odds, found.surprise if found and not found.continues else 0.0)
-        track.keep_course(course, not found or track.is_covered or _is_obscured(found, proposal.candidates))
+        track.keep_course(course, not found or _is_obscured(found, proposal.candidates))
         if odds >= 0:
             motion.confirm()
         result = self._result(proposal.nearby, context, found, likeliest, free)
@@ -206,24 +205,23 @@ class SsrMethod:
         rests = is_quiet and track.frames % track.state.settings.learn_interval > 0
         detection = settler.settle(frame, match, rests, goes_on)
         settler.departure.is_over |= not found.continues
-        learns = not (rests or track.is_covered)
         if moved := settler.mended(frame, detection.box, odds):
             detection = appearance.filter.correct(frame, moved)
             if not settler.departure.is_over:  # the recall knows the background, and would go back to it
                 self._recall = None
-        elif learns:
+        elif not rests:
             appearance.filter.remember(detection)
         if update:
             appearance.filter.learn_target()
-        if odds >= GATES.learn and not track.is_covered:
+        if odds >= GATES.learn:
             track.note_steadiness(match)
-            if learns:
+            if not rests:
                 appearance.learn(match)
         if relit and odds >= 0:
             appearance.relearn_colours(match.view)
             anchor.appearance.relearn_colours(match.view)
         agrees = found.review.evidence > ANCHOR.convinced or (anchor.age > ANCHOR.patience and odds > GATES.sure)
-        renews = anchor.age + 1 >= ANCHOR.lifetime and odds >= 0 and agrees and not track.is_covered
+        renews = anchor.age + 1 >= ANCHOR.lifetime and odds >= 0 and agrees
         track.anchor = Anchor(appearance.snapshot(), track.turn) if renews else anchor.older()
         return detection
 
@@ -276,11 +274,6 @@ class SsrMethod:
 def _against_rivals(candidate: Weighed, free: Sequence[Weighed]) -> float:
     """Its log odds, given that at most one is the target. Of two that cannot be told apart, neither reaches 0."""
     return candidate.odds - math.log1p(sum(math.exp(one.odds) for one in free if one is not candidate))
-
-
-def _is_new(found: Weighed | None, odds: float, track: Record) -> bool:
-    """Whether the track starts afresh on it, by a jump or a return."""
-    return found is not None and (not found.continues or (odds >= 0 and track.state.doubt > SEARCH.interruption))
 
 
 def _is_obscured(found: Weighed, candidates: Sequence[Weighed]) -> bool:

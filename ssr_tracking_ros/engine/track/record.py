@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from ..frame import ImageView
 from ..geometry import Box, ramp
 from ..motion import Motion
 from ..result import Status
@@ -12,12 +11,11 @@ from .anchor import Anchor
 from .appearance import Appearance, Match
 from .clutter import Clutter
 from .course import Course, Trail
-from .cover import Cover
 from .evidence import chance
 from .state import TrackState
 from .tiles import Tiles
 from .tracklets import Tracklet
-from .tuning import ANCHOR, COURSE, COVER, LEARNING, SEARCH, TRACKLETS
+from .tuning import ANCHOR, COURSE, LEARNING, SEARCH, TRACKLETS
 
 
 @dataclass
@@ -37,7 +35,6 @@ class Record:
     thing well is no proof of having picked the right one."""
     steadiness: tuple[float, float] = 0.0, 0.0
     """The fading sum of `Match.steadiness` over the frames that were learned from, and the fading count of them."""
-    cover: Cover = field(default_factory=Cover)
     trail: Trail = field(default_factory=Trail)
     course: Course | None = None
     frames: int = 0
@@ -49,17 +46,6 @@ class Record:
         """Whether the anchor reviews the next frame's candidates. A track in doubt must not slip by between reviews."""
         is_due = self.anchor.is_behind or (self.anchor.age + 1) % ANCHOR.review == 0
         return is_due or self.state.doubt > 0 or self.shaken > ANCHOR.shaken
-
-    @property
-    def is_covered(self) -> bool:
-        """Whether so much is in front of the target that it must teach nothing."""
-        return self.cover.share > COVER.covered
-
-    def note_cover(self, frame: ImageView, box: Box, is_new: bool) -> None:
-        if is_new or self.state.status is Status.LOST:
-            self.cover = Cover()
-        if is_new or self.state.status is not Status.LOST:
-            self.cover.follow(frame.turned(self.view_angle(self.turn)), box)
 
     def misgive(self, odds: float, jump: float) -> None:
         """After a frame with these log odds, in which it moved to a candidate of that `Weighed.surprise`."""
@@ -79,7 +65,7 @@ class Record:
         """The target is known, from outside, to be there."""
         self.tracklets = [one for one in self.tracklets if one.box.overlap(box) < SEARCH.same]
         self.state, self.shaken, self.jumped = TrackState(self.state.settings), 0.0, 0.0
-        self.trail, self.course, self.steadiness, self.cover = Trail(), None, (0.0, 0.0), Cover()
+        self.trail, self.course, self.steadiness = Trail(), None, (0.0, 0.0)
 
     def rejoin(self, course: Course) -> None:
         """The target kept to it. What was learned since is of something else."""

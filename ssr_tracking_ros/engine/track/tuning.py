@@ -51,8 +51,6 @@ class Learning:
     familiar_palette: float = 0.9
     """A gallery's entry is refined by what correlates this well with it."""
     palette_rate: float = 0.03
-    lasting_rates: tuple[float, float] = 0.007, 0.014
-    """Of a second, slower mean of the palette, and of its usual nearness."""
     palette_noise: float = 0.04
     """Palettes whose correlation is this near 1 are as good as the same."""
     unrelated: float = 0.3
@@ -192,24 +190,6 @@ class Coursing:
 
 
 @dataclass(frozen=True)
-class Covering:
-    every: int = 2
-    cells: int = 10
-    side_pixels: int = 20
-    window: int = 5
-    """Frames between steps; points along each side of the box; and pixels of that side, and of the flow's window."""
-    noise: float = 16.0
-    leniency: float = 1.15
-    """The variance of a plain surface, and the gain on a match's likeness, which even a good one has under 1."""
-    kept: float = 0.98
-    worst_kept: float = 0.98
-    """From step to step, at most: of what is foreign at a point, and of the greatest share."""
-    middle: tuple[float, float] = 0.17, 0.22
-    """The spreads of the points' weights. Background flows through the rim of any box that moves."""
-    covered: float = 0.2
-
-
-@dataclass(frozen=True)
 class Cluttering:
     kept: int = 96
     strongest: int = 3
@@ -298,4 +278,4 @@ class Recalling:
 GATES, LEARNING, LOCAL, SEARCH = Gates(), Learning(), LocalSearch(), WideSearch()
 TRACKLETS, ANCHOR, CLUTTER = Linking(), Anchoring(), Cluttering()
 COURSE, OUTLINE, DEPARTURE = Coursing(), Outlining(), Departing()
-ORIGIN, RECALL, COVER = Originating(), Recalling(), Covering()
+ORIGIN, RECALL = Originating(), Recalling()

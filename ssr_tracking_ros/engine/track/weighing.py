@@ -101,8 +101,6 @@ class Weigher:
             float(not continues),
             track.steadier(match) * continues,
             max([TRACKLETS.least_history, *(one.history for one in self._known if one is not linked)]),
-            track.cover.worst * continues,
-            0.0 if motion.relit else track.appearance.colour_drift(match),
         )
         odds = track.appearance.evidence.context.of(context) - distractor + track.support * continues
         gate = GATES.follow if continues else 0.0 if track.state.status is Status.LOST else GATES.jump

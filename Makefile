@@ -1,5 +1,6 @@
 # Each target sets up what it needs in .venv. They need python3-venv, python3-dev and g++.
-PYTHON ?= python3
+# ONNX Runtime has no build for Python 3.15, so they take the one in .python-version where it is installed.
+PYTHON ?= $(or $(shell command -v python$(file <.python-version)),python3)
 VENV ?= .venv
 BIN := $(VENV)/bin
 # The ROS wheels must not meet a sourced system ROS, or the marker of another environment's wheels.

@@ -23,6 +23,8 @@ endif()
 # Sums may be reordered, so that they vectorise. Not -ffast-math: it would drop the guards against NaN, and
 # loading a module linked with it makes the whole process flush denormals. colcon sets no build type, hence -O3.
 set(options -O3 -fassociative-math -fno-signed-zeros -fno-trapping-math -fno-math-errno -fvisibility=hidden)
+# A function that a new NumPy's headers lack would otherwise fail only on import.
+list(APPEND options -Werror=implicit-function-declaration)
 
 set(package ssr_tracking_ros/engine/kernels)
 get_filename_component(folder "${CMAKE_CURRENT_SOURCE_DIR}/../../${package}" ABSOLUTE)

@@ -13,12 +13,14 @@ cdef extern from "numpy/ndarraytypes.h":
     ctypedef struct PyArrayObject:
         pass
     ctypedef struct PyArray_Descr:
-        char type
+        char type, byteorder
     void* PyArray_DATA(PyArrayObject*)
     int PyArray_NDIM(PyArrayObject*)
     Py_ssize_t PyArray_DIM(PyArrayObject*, int)
     PyArray_Descr* PyArray_DESCR(PyArrayObject*)
-    bint PyArray_ISCARRAY_RO(PyArrayObject*)
+    bint PyArray_IS_C_CONTIGUOUS(PyArrayObject*)
+    bint PyArray_ISALIGNED(PyArrayObject*)
+    bint PyArray_ISNBO(char)
     bint PyArray_ISWRITEABLE(PyArrayObject*)
 
 cdef extern from "product.h" nogil:
@@ -39,7 +41,8 @@ cdef Array read(object array, int axes, char kind=b"f") except *:
     cdef PyArrayObject* fields = <PyArrayObject*>array
     cdef int axis, count = PyArray_NDIM(fields)
     require(axes in (ANY, count) and PyArray_DESCR(fields).type == kind, "an array has the wrong type or number of axes")
-    require(PyArray_ISCARRAY_RO(fields), "an array must be contiguous and aligned, in this machine's byte order")
+    require(PyArray_IS_C_CONTIGUOUS(fields) and PyArray_ISALIGNED(fields), "an array must be contiguous and aligned")
+    require(PyArray_ISNBO(PyArray_DESCR(fields).byteorder), "an array must be in this machine's byte order")
     cdef Array opened
     opened.start, opened.data, opened.size = PyArray_DATA(fields), <float*>PyArray_DATA(fields), 1
     for axis in range(count):

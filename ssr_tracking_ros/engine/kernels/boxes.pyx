@@ -1,12 +1,10 @@
 # cython: auto_pickle=False, always_allow_keywords=True
 """The arithmetic of `geometry.Box`, of which a frame does some hundreds of calls."""
 
-from cpython.ref cimport Py_INCREF
-from cpython.tuple cimport PyTuple_SET_ITEM
 from libc.math cimport cos, hypot, sin, sqrt
 
 cdef extern from "Python.h":
-    object PyType_GenericAlloc(void* kind, Py_ssize_t items)
+    object new_tuple "PyTuple_Type.tp_new"(void* kind, tuple arguments, void* keywords)
     bint PyType_IsSubtype(void* kind, void* base)
 
 
@@ -27,13 +25,7 @@ cdef inline Sides _sides(box) except *:
 cdef object _made(kind, double x, double y, double width, double height):
     if not PyType_IsSubtype(<void*>kind, <void*>tuple):
         raise TypeError("a box is a tuple")
-    values, box = (x, y, width, height), PyType_GenericAlloc(<void*>kind, 4)
-    cdef Py_ssize_t i
-    for i in range(4):
-        value = values[i]
-        Py_INCREF(value)
-        PyTuple_SET_ITEM(box, i, value)
-    return box
+    return new_tuple(<void*>kind, ((x, y, width, height),), NULL)
 
 
 cdef inline object _around(kind, double x, double y, double width, double height):

@@ -9,7 +9,8 @@ from .geometry import Box
 from .kernels.resampling import Pixels
 
 MIN_IMAGE_SIDE, MAX_IMAGE_SIDE = 16, 16384
-NO_GAIN = np.ones(3, np.float32)
+AS_IS = np.array([[1, 1, 1], [0, 0, 0]], np.float32)
+"""The tone that changes nothing."""
 _GREY_TOLERANCE = 4
 """Compressed grey video decodes with channels this far apart."""
 
@@ -44,15 +45,15 @@ class ImageView:
     It borrows the caller's pixels, so nothing may keep it beyond the call that made it.
     """
 
-    def __init__(self, image: np.ndarray, shape: tuple[int, int], colour: bool, gains: np.ndarray = NO_GAIN) -> None:
-        self._pixels, self._gains = image, gains
+    def __init__(self, image: np.ndarray, shape: tuple[int, int], colour: bool, tone: np.ndarray = AS_IS) -> None:
+        self._pixels, self._tone = image, tone
         self.angle = 0.0
         """Each region is turned by this about its own centre, anticlockwise, so that a turned target is upright."""
         self.shape, self.bounds = shape, Box(0.0, 0.0, float(shape[1]), float(shape[0]))
         self.colour, self.channels = colour, 3 if colour else 1
         self.zoom = image.shape[1] / shape[1]
         """Pixels of this image for each pixel of the first."""
-        self.source = Pixels(image, gains, self.zoom)
+        self.source = Pixels(image, tone, self.zoom)
         """For the kernels that cut their own patches."""
 
     def turned(self, angle: float) -> ImageView:
@@ -64,7 +65,7 @@ class ImageView:
 
     def copied(self) -> ImageView:
         """With pixels of its own, so that it may be kept."""
-        return ImageView(self._pixels.copy(), self.shape, self.colour, self._gains).turned(self.angle)
+        return ImageView(self._pixels.copy(), self.shape, self.colour, self._tone).turned(self.angle)
 
     def patch(self, region: Box, shape: tuple[int, int], colour: bool = True) -> np.ndarray:
         """`region` resampled to (channels, *shape) float32 planes from 0 to 255; edge pixels repeat."""

@@ -1,4 +1,4 @@
-"""Where a target should be next, how it should be turned and lit, and how sure that is."""
+"""Where a target should be next, how it should be turned, and how sure that is."""
 
 from __future__ import annotations
 
@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .frame import NO_GAIN
 from .geometry import MIN_BOX_SIDE, Box, distance, ramp
 from .scene import STILL, CameraChange
 
@@ -31,8 +30,6 @@ class MotionTuning:
     greater while the target is unseen, since a camera that keeps turning comes round to it from the other side."""
     jump: float = 1.0
     """A target that turns up this far from the prediction, after being unseen, has an unknown velocity."""
-    gain_leak: float = 0.004
-    """The gains return to 1 at this rate, slowly enough for the appearance to follow, so that errors do not add up."""
     pace_rate: float = 0.02
     least_pace: float = 0.01
     """The target's usual speed follows at this rate. Less than the least is standing still."""
@@ -59,8 +56,6 @@ class Motion:
     def __init__(self, box: Box) -> None:
         self.camera, self.seconds = STILL, TUNING.assumed_period
         """The last step's."""
-        self.gains = NO_GAIN
-        """They undo the changes of light since the start."""
         self.roll = self._pace = 0.0
         self.restart(box)
 
@@ -94,7 +89,7 @@ class Motion:
 
     def predict(self, camera: CameraChange, gap: int, period: float | None) -> None:
         """Over `gap` frame periods; a gap of 0 means that time jumped."""
-        self.relight(camera)
+        self.relit |= camera.relit
         if not camera.known:  # carry on as the target last moved in the image
             self._velocity += self._camera_step / max(self.gap, 1)
             self._camera_velocity, self.was_blind = 0j, True
@@ -122,11 +117,6 @@ class Motion:
         low, high = (limit + (0.0 if self.is_fresh else TUNING.unseen_followed) for limit in TUNING.followed)
         shift = ramp(self._misses[0] / sum(self._misses), low, high) * (steady - own - self._camera_step)
         self.predicted, self.guesses = in_scene.moved((shift.real, shift.imag)), (in_scene, in_image)
-
-    def relight(self, camera: CameraChange) -> None:
-        self.relit |= camera.relit
-        if camera.gains is not None:
-            self.gains = (self.gains / camera.gains).clip(1 / 8, 8)
 
     def away(self, box: Box) -> float:
         """From the prediction; or, for a target that was just seen, from the nearest of them."""
@@ -168,8 +158,6 @@ class Motion:
         """The box is the target's."""
         self.spread, self.relit, self.was_blind = 0.0, False, False
         self._pace += TUNING.pace_rate * (self.speed - self._pace)
-        if self.gains is not NO_GAIN:
-            self.gains = self.gains ** np.float32(1 - TUNING.gain_leak)
 
     def _step(self, box: Box) -> complex:
         return complex(*box.centre) - complex(*self.box.centre)

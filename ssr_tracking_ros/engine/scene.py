@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import fft
 
-from .frame import NO_GAIN
+from .frame import AS_IS
 from .geometry import Box
 from .kernels.registration import colour_levels, median_gains
 from .kernels.resampling import Pixels
@@ -25,7 +25,7 @@ class SceneTuning:
     """Thumbnails that differ by fewer grey levels are of one scene."""
     grey_chroma: float = 1.5
     """Channels that differ by less than this on average are a camera's night mode."""
-    least_gain: float = 0.03
+    least_gain: float = 0.004
     relit_gain: float = 0.15
     relit_levels: float = 10.0
     """A log gain above this, or so many grey levels that no gain explains, is a change that colours do not survive."""
@@ -72,7 +72,7 @@ class Scene:
     def __init__(self, pixels: np.ndarray) -> None:
         rows, columns = pixels.shape[:2]
         self._shape = high, wide = _thumbnail_shape((rows, columns))
-        self._planes = Pixels(pixels, NO_GAIN, 1).patch((0, 0, columns, rows), 0, 3, high, wide)
+        self._planes = Pixels(pixels, AS_IS, 1).patch((0, 0, columns, rows), 0, 3, high, wide)
         self._picture, self._height = Picture(self._planes[1]), rows / columns
         self._means, self._chroma = colour_levels(self._planes)
 

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .errors import BlankBoxError, ImageError
-from .frame import ImageView, checked_image, has_colour
+from .exposure import Exposure
+from .frame import AS_IS, ImageView, checked_image, has_colour
 from .geometry import Box, checked_box
 from .method import Candidate, Proposal, Recipe
 from .overlay import Overlay
@@ -52,12 +53,14 @@ class Target:
     def __init__(self, recipe: Recipe, image: np.ndarray, box: Iterable[float], timestamp: float | None = None) -> None:
         pixels, self._clock = checked_image(image), FrameClock(checked_time(timestamp))
         self._shape, self._colour = (pixels.shape[0], pixels.shape[1]), has_colour(pixels)
-        self._method = recipe.start(ImageView(pixels, self._shape, self._colour), check_start(pixels, box))
+        checked = check_start(pixels, box)
         self.scene = Scene(pixels) if recipe.follows_camera else None
         """Of the last frame that it saw."""
-        self.result = self._method.first()
+        self._exposure = Exposure(pixels, checked) if self.scene else None
         self._overlay = Overlay()
         self._cleaned: np.ndarray | None = None
+        self._method = recipe.start(self._view(pixels), checked)
+        self.result = self._method.first()
 
     @property
     def policy(self) -> Policy | None:
@@ -80,9 +83,11 @@ class Target:
         pixels, time = checked_image(image), checked_time(timestamp)
         self.check_shape(pixels)
         checked = checked_box(box, pixels.shape)
-        if self.scene:
+        if self.scene and self._exposure:
             previous, self.scene = self.scene, Scene(pixels)
-            self._method.motion.relight(self.scene.since(previous))
+            change = self.scene.since(previous)
+            self._exposure.undo(change.gains)
+            self._method.motion.relit |= change.relit
         self._cleaned = self._overlay.remove(pixels, checked, STILL) if self.scene else None
         frame, self._clock.time = self._view(pixels), time
         self.result = _zoomed(self._method.correct(frame, checked.zoomed(1 / frame.zoom)), frame.zoom, pixels)
@@ -93,7 +98,8 @@ class Target:
         self._method.receive()
         self.scene, gap = self.scene and scene, self._clock.tick(time)
         self._method.motion.predict(change.in_pixels(self._shape[1]), gap, self._clock.period)
-        if self.scene:
+        if self._exposure:
+            self._exposure.undo(change.gains)
             self._cleaned = self._overlay.remove(pixels, self.result.box, change.in_pixels(pixels.shape[1]))
         return self._method.propose(self._view(pixels))
 
@@ -105,11 +111,13 @@ class Target:
             x, y = (self._method.motion.image_velocity / self._clock.period).tolist()
             result = replace(result, velocity=(x, y))
         self.result = _zoomed(result, frame.zoom, pixels)
+        if self._exposure and result.status is Status.TRACKING:
+            self._exposure.settle(pixels, self.result.box)
         return self.result
 
     def _view(self, pixels: np.ndarray) -> ImageView:
         pixels = pixels if self._cleaned is None else self._cleaned
-        return ImageView(pixels, self._shape, self._colour, self._method.motion.gains)
+        return ImageView(pixels, self._shape, self._colour, self._exposure.tone if self._exposure else AS_IS)
 
 
 def _zoomed(result: Result, zoom: float, pixels: np.ndarray) -> Result:

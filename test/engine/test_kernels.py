@@ -28,7 +28,7 @@ from ssr_tracking_ros.engine.filters.sampling import Sampler
 from ssr_tracking_ros.engine.filters.settings import FilterSettings
 from ssr_tracking_ros.engine.filters.spectra import Layout, rings
 from ssr_tracking_ros.engine.filters.weights import Penalty, weight_map
-from ssr_tracking_ros.engine.frame import NO_GAIN, ImageView
+from ssr_tracking_ros.engine.frame import AS_IS, ImageView
 from ssr_tracking_ros.engine.geometry import Box, distance, overlap
 from ssr_tracking_ros.engine.kernels import (
     arrays,
@@ -128,19 +128,19 @@ def plain_patch(image, region, shape):
 def test_resampling(depth, channels, read, shape):
     image = pixels(60, 83, depth)
     for region in ([10.3, 7.7, 9, 5], [3.1, 2.2, 77, 55], [-40.61, -30.33, 190, 130], [70.2, 55.1, 21, 9]):
-        patch = Pixels(image, NO_GAIN, 2).patch(np.divide(region, 2), 0, channels, *shape)
+        patch = Pixels(image, AS_IS, 2).patch(np.divide(region, 2), 0, channels, *shape)
         close(patch, plain_patch(image, region, shape)[read], 1e-4)
 
 
 @given(st.floats(-4, 4), st.floats(-10, 70), st.floats(-10, 50))
-def test_a_turned_patch_with_gains_is_scipy_s(angle, x, y):
-    image, gains = pixels(60, 83, 3), np.float32([0.5, 1, 2])
-    patch = Pixels(image, gains, 1).patch((x, y, 30, 16), angle, 3, 9, 21)
+def test_a_turned_patch_with_a_tone_is_scipy_s(angle, x, y):
+    image, tone = pixels(60, 83, 3), np.float32([[0.5, 1, 2], [30, 0, -90]])
+    patch = Pixels(image, tone, 1).patch((x, y, 30, 16), angle, 3, 9, 21)
     across, down = np.meshgrid(*((np.arange(n) + 0.5) * side / n - side / 2 for n, side in ((21, 30), (9, 16))))
     places = complex(x + 14.5, y + 7.5) + (across + 1j * down) * np.exp(-1j * angle)
-    planes = image.transpose(2, 0, 1) * gains[:, None, None].astype(float)
+    planes = (image * tone[0] + tone[1]).transpose(2, 0, 1).astype(float)
     expected = [ndimage.map_coordinates(plane, (places.imag, places.real), order=1, mode="nearest") for plane in planes]
-    assert patch == pytest.approx(np.minimum(expected, 255), abs=0.05)
+    assert patch == pytest.approx(np.clip(expected, 0, 255), abs=0.05)
 
 
 @settings(deadline=None)
@@ -149,7 +149,7 @@ def test_any_region_reads_only_the_image(region, depth, side):
     surroundings = np.full((48, 16, depth), 255, np.uint8)
     image = surroundings[16:32]
     image[:] = 7
-    assert (Pixels(image, NO_GAIN, 1).patch(region[:4], region[4], depth, side, side) == 7).all()
+    assert (Pixels(image, AS_IS, 1).patch(region[:4], region[4], depth, side, side) == 7).all()
 
 
 @pytest.mark.parametrize("shape", [(1, 1, 1), (3, 2, 2), (1, 1, 9), (3, 9, 2)])
@@ -163,7 +163,7 @@ def test_colour_bins(channels, levels):
     image[0, :2] = [0], [255]
     patch = np.ascontiguousarray(image.transpose(2, 0, 1), np.float32)
     bins = np.ravel_multi_index(patch.astype(int) * levels // 256, (levels,) * channels)
-    table, source = noise(levels**channels, 5), Pixels(image, NO_GAIN, 1)
+    table, source = noise(levels**channels, 5), Pixels(image, AS_IS, 1)
     close(
         colours.back_projection(source, (0, 0, 18, 12), 0, channels, 12, 18, table[:, :1].copy(), levels),
         table[bins, 0],
@@ -283,7 +283,7 @@ def test_local_maxima():
 
 @pytest.mark.parametrize("offset", [0, 1.3, -2.6, 40])
 def test_the_scale_filter_s_pyramid(offset):
-    image, box = Pixels(pixels(60, 83, 3), NO_GAIN, 1), Box(20, 15, 30, 22)
+    image, box = Pixels(pixels(60, 83, 3), AS_IS, 1), Box(20, 15, 30, 22)
     steps, analysis, synthesis = 1 + 0.1 * noise(9, 3).astype(float), noise(6, 9), noise(6, 33)
     analysis[:, ::8] = 0
     pyramid = scales.Pyramid(steps, analysis, synthesis, 12, 20)
@@ -448,7 +448,7 @@ def test_a_consensus_is_the_least_squares_fit_to_its_inliers():
 
 SPECTRUM, SCORE, GRAM = noise(2, LAYOUT.size), noise(*WAVES.shape), RunningGram(LAYOUT)
 PENALTY, DATA = Penalty(LAYOUT, weight_map((0.3, 0.3), 0.1, 0.5)).term, GRAM.equations(SCORE)[0]
-IMAGE, RESPONSE = Pixels(pixels(9, 9, 3), NO_GAIN, 1), peaks.Response(SCORE, LAYOUT.rings)
+IMAGE, RESPONSE = Pixels(pixels(9, 9, 3), AS_IS, 1), peaks.Response(SCORE, LAYOUT.rings)
 PYRAMID = scales.Pyramid(np.ones((9, 3)), noise(6, 9), noise(6, 33), 8, 8)
 SLOT = SPECTRUM.astype(np.int16)
 
@@ -468,8 +468,8 @@ SLOT = SPECTRUM.astype(np.int16)
         (vectors.best_row, ([noise(4)] * 65, noise(4))),
         (vectors.blended, (noise(4), noise(5), 0.5)),
         (vectors.sum_of_ramps, (np.ones(1), np.ones((1, 4)))),
-        (Pixels, (pixels(9, 9, 2), NO_GAIN, 1)),
-        (Pixels, (pixels(0, 9, 3), NO_GAIN, 1)),
+        (Pixels, (pixels(9, 9, 2), AS_IS, 1)),
+        (Pixels, (pixels(0, 9, 3), AS_IS, 1)),
         (IMAGE.patch, ((0, 0, 1, 1), 0, 2, 4, 4)),
         (IMAGE.patch, ((0, 0, 1, 1), 0, 3, 4, 0)),
         (gradients.hog, (noise(3, 3, 8), 4)),

@@ -17,7 +17,7 @@ cdef class Pixels:
     cdef object _image
     cdef const unsigned char* _bytes
     cdef int _rows, _columns, _depth
-    cdef float _gains[3]
+    cdef float _tone[6]
     cdef double _zoom
 
     cdef void cut(self, Region region, Patch patch, float* out) nogil

@@ -43,17 +43,17 @@ cdef Region region_of(object box, double angle) except *:
 
 
 cdef class Pixels:
-    def __cinit__(self, image, gains, double zoom):
-        cdef Array pixels = read(image, 3, b"B"), light = read(gains, 1)
+    def __cinit__(self, image, tone, double zoom):
+        cdef Array pixels = read(image, 3, b"B"), light = read(tone, 2)
         require(min(pixels.shape[0], pixels.shape[1]) >= 8 and pixels.size < 1 << 31, "no image has that size")
         require(pixels.shape[2] in (1, 3), "an image has 1 or 3 channels")
-        require(light.size == 3, "blue, green and red each need a gain")
+        require(light.shape[0] == 2 and light.shape[1] == 3, "blue, green and red each need a gain and a lift")
         self._image, self._bytes, self._zoom = image, <const uint8_t*>pixels.start, zoom
         self._rows, self._columns, self._depth = pixels.shape[0], pixels.shape[1], pixels.shape[2]
-        memcpy(self._gains, light.data, sizeof(self._gains))
+        memcpy(self._tone, light.data, sizeof(self._tone))
 
     def __reduce__(self):
-        return Pixels, (self._image, np.float32(self._gains), self._zoom)
+        return Pixels, (self._image, np.float32(self._tone).reshape(2, 3), self._zoom)
 
     def patch(self, box, double angle, Py_ssize_t channels, Py_ssize_t rows, Py_ssize_t columns):
         cdef list memory = []
@@ -72,7 +72,7 @@ cdef class Pixels:
         cdef double middle_x = zoom * (region.x + region.width / 2), middle_y = zoom * (region.y + region.height / 2)
         cdef Axis x = _axis(patch, middle_x, c * wide, s * high, wide, self._columns, self._depth)
         cdef Axis y = _axis(patch, middle_y, -s * wide, c * high, high, self._rows, self._columns * self._depth)
-        _cut(self._bytes, x, y, self._gains, patch, out)
+        _cut(self._bytes, x, y, self._tone, patch, out)
 
 
 cdef inline Axis _axis(Patch patch, double middle, double along, double between, double step, int size, int unit) nogil:
@@ -84,7 +84,7 @@ cdef inline Axis _axis(Patch patch, double middle, double along, double between,
     return axis
 
 
-cdef vectorised _cut(const uint8_t* image, Axis x, Axis y, const float* gains, Patch patch, float* out) nogil:
+cdef vectorised _cut(const uint8_t* image, Axis x, Axis y, const float* tone, Patch patch, float* out) nogil:
     cdef Py_ssize_t top = 0, row, count, at, plane = patch.rows * patch.columns, band = max(1, RUN // patch.columns)
     cdef uint64_t* upper = <uint64_t*>patch.pairs
     cdef uint64_t* lower = upper + padded(band * patch.columns)
@@ -108,14 +108,14 @@ cdef vectorised _cut(const uint8_t* image, Axis x, Axis y, const float* gains, P
             _gather_far(image, image + below - early, right, patch.offsets, upper, lower, count)
         if patch.channels == 3 and depth == 3:
             _mix_colours(
-                upper, lower, 8 * early, 8 * second, patch.across, patch.down, gains,
+                upper, lower, 8 * early, 8 * second, patch.across, patch.down, tone,
                 out + at, out + plane + at, out + 2 * plane + at, count,
             )
         else:
             for row in range(patch.channels):
                 _mix_grey(
                     upper, lower, 8 * (depth // 2), 8 * early, 8 * second, patch.across, patch.down,
-                    gains[row if patch.channels == 3 else 1], out + row * plane + at, count,
+                    tone + (row if patch.channels == 3 else 1), out + row * plane + at, count,
                 )
         top += band
 
@@ -160,7 +160,7 @@ cdef inline uint64_t _word(const uint8_t* start) nogil:
 
 
 cdef inline void _mix_colours(
-    const uint64_t* upper, const uint64_t* lower, int early, int second, In across, In down, In gains,
+    const uint64_t* upper, const uint64_t* lower, int early, int second, In across, In down, In tone,
     Out blue, Out green, Out red, Py_ssize_t count,
 ) nogil:
     """The right pixel is `second` bits after the left one, and the lower pair `early` bits into its word."""
@@ -168,13 +168,13 @@ cdef inline void _mix_colours(
     cdef uint32_t a, b, c, d
     for i in range(count):
         a, b, c, d = upper[i], upper[i] >> second, lower[i] >> early, lower[i] >> (early + second)
-        blue[i] = _mixed(a, b, c, d, across[i], down[i], gains[0])
-        green[i] = _mixed(a >> 8, b >> 8, c >> 8, d >> 8, across[i], down[i], gains[1])
-        red[i] = _mixed(a >> 16, b >> 16, c >> 16, d >> 16, across[i], down[i], gains[2])
+        blue[i] = _mixed(a, b, c, d, across[i], down[i], tone[0], tone[3])
+        green[i] = _mixed(a >> 8, b >> 8, c >> 8, d >> 8, across[i], down[i], tone[1], tone[4])
+        red[i] = _mixed(a >> 16, b >> 16, c >> 16, d >> 16, across[i], down[i], tone[2], tone[5])
 
 
 cdef inline void _mix_grey(
-    const uint64_t* upper, const uint64_t* lower, int first, int early, int second, In across, In down, float gain,
+    const uint64_t* upper, const uint64_t* lower, int first, int early, int second, In across, In down, In tone,
     Out out, Py_ssize_t count,
 ) nogil:
     """The channel that is `first` bits into each pixel."""
@@ -182,14 +182,15 @@ cdef inline void _mix_grey(
     for i in range(count):
         out[i] = _mixed(
             upper[i] >> first, upper[i] >> (first + second), lower[i] >> (first + early),
-            lower[i] >> (first + early + second), across[i], down[i], gain,
+            lower[i] >> (first + early + second), across[i], down[i], tone[0], tone[3],
         )
 
 
-cdef inline float _mixed(uint32_t a, uint32_t b, uint32_t c, uint32_t d, float across, float down, float gain) nogil:
+cdef inline float _mixed(
+    uint32_t a, uint32_t b, uint32_t c, uint32_t d, float across, float down, float gain, float lift
+) nogil:
     cdef float above = _between(a & 255, b & 255, across), below = _between(c & 255, d & 255, across)
-    cdef float value = gain * (above + down * (below - above))
-    return value if value < 255 else 255
+    return bounded(gain * (above + down * (below - above)) + lift, 0, 255)
 
 
 cdef inline float _between(int left, int right, float weight) nogil:

@@ -1,6 +1,7 @@
-"""The levels in which one target sees the images, whatever the camera's exposure, white balance and contrast.
+"""The tone through which one target sees the images, whatever the camera's exposure, white balance and contrast.
 
-The colour cues count pixels in fixed bins. In a dim, hazy or tinted picture, everything would fall into a few of them.
+A tone is (2, 3): the gains of blue, green and red, and the levels that are then added. The colour cues count pixels in
+fixed bins. In a dim, hazy or tinted picture, everything would fall into a few; in a changing light, into other ones.
 """
 
 from __future__ import annotations
@@ -12,63 +13,96 @@ import numpy as np
 from .frame import AS_IS
 from .geometry import Box
 from .kernels.resampling import Pixels
+from .scene import CameraChange, Light
 
 
 @dataclass(frozen=True)
 class ExposureTuning:
     span: float = 170.0
-    most_gain: float = 4.0
+    most_stretch: float = 4.0
     """A channel that spans fewer levels is stretched to so many, by this much at most."""
-    joint: float = 0.0
-    tail: float = 0.01
-    """The share of the pixels at each end that need not fit."""
-    every: int = 4
-    rates: tuple[float, float] = 0.016, 0.3
-    """Once in so many confirmed frames, the tone moves this share of the way to the image's own. That is slow enough
-    for the appearance to follow, and keeps errors from adding up; the second rate is for a target that is clipped."""
+    most_gain: float = 8.0
+    step: float = 0.03
+    """A relative change of the light above this is undone at once."""
+    trend_rate: float = 0.15
+    noise: tuple[float, float] = 0.15, 0.3
+    least_noise: float = 0.3
+    """A smaller rise, or tilt, is half believed when its recent mean is this share of the unexplained levels."""
+    every: int = 8
+    rates: tuple[float, float] = 0.03, 0.4
+    """Once in so many frames, the tone moves this share of the way to its rest. That keeps errors from adding up, and
+    is slow enough for the appearance to follow. The second rate is for a tone that clips."""
     clipped: float = 15.0
     """Levels beyond black or white."""
+    image: tuple[int, int] = 32, 10
+    box: tuple[int, int] = 12, 14
+    """Samples along each side, and how many of the darkest and of the brightest need not fit."""
 
 
 TUNING = ExposureTuning()
-_SAMPLES = 40, 12
-"""Along each side of the image, and of the box."""
 
 
 class Exposure:
     def __init__(self, pixels: np.ndarray, box: Box) -> None:
-        self.tone = _stretching(_ends(pixels, box))
-        """The gains of blue, green and red, and the levels that are then added."""
-        self._frames = 0
+        self.tone = self._seen = _stretching(_ends(pixels, box))
+        """Now; and when the target was last seen, but for large steps of the light since."""
+        self._frames, self._rising, self._tilting = 0, 0.0, 0.0
 
-    def undo(self, gains: np.ndarray | None) -> None:
-        """The whole picture has changed by these."""
-        if gains is not None:
-            self.tone = np.stack([(self.tone[0] / gains).clip(1 / 8, 8), self.tone[1]])
+    def undo(self, camera: CameraChange) -> None:
+        if camera.light:
+            gains, lift = self._believed(camera.light)
+            self.tone = _undoing(self.tone, gains, lift)
+            if camera.relit:
+                self._seen = _undoing(self._seen, gains, lift)
 
-    def settle(self, pixels: np.ndarray, box: Box) -> None:
-        """Call it for each frame in which the target is known to be in `box`."""
+    def settle(self, pixels: np.ndarray, box: Box | None) -> None:
+        """Call it for each frame, with the target's box if it is seen. Otherwise the image may be of a blank wall."""
         self._frames += 1
         if self._frames % TUNING.every == 0:
             ends = _ends(pixels, box)
-            is_clipped = np.abs(ends[1] * self.tone[0] + self.tone[1] - 127.5).max() > 127.5 + TUNING.clipped
-            self.tone = self.tone + TUNING.rates[bool(is_clipped)] * (_stretching(ends) - self.tone)
+            is_clipped = bool(np.abs(ends[-1] * self.tone[0] + self.tone[1] - 127.5).max() > 127.5 + TUNING.clipped)
+            rest = _stretching(ends) if box or is_clipped else self._seen
+            self.tone = self.tone + TUNING.rates[is_clipped] * (rest - self.tone)
+        if box:
+            self._seen = self.tone
+
+    def _believed(self, light: Light) -> tuple[list[float], float]:
+        """The gains and the lift. Parallax and passers-by cause small changes too, so one of those counts only if it
+        goes on, and then for all colours alike."""
+        noise, rise = light.unexplained + TUNING.least_noise, sum(light.rises) / 3
+        rise_noise, tilt_noise = TUNING.noise[0] * noise, TUNING.noise[1] * noise
+        is_step = light.step > TUNING.step
+        is_tilted = abs(light.tilt) > max(3 * tilt_noise, TUNING.step * light.apart)
+        self._rising += TUNING.trend_rate * (rise * (not is_step) - self._rising)
+        self._tilting += TUNING.trend_rate * (light.tilt * (not is_tilted) - self._tilting)
+        lift = light.lift * (1.0 if is_tilted else _belief(self._tilting / tilt_noise))
+        if is_step:
+            return [1 + (own - lift) / level for level, own in zip(light.levels, light.rises)], lift
+        return [1 + 3 * (rise * _belief(self._rising / rise_noise) - lift) / sum(light.levels)] * 3, lift
 
 
-def _ends(pixels: np.ndarray, box: Box) -> np.ndarray:
-    """(2, 2, 3): for the image and for the box, the least and the greatest level of each channel."""
+def _belief(trend: float) -> float:
+    return trend**4 / (1 + trend**4)
+
+
+def _undoing(tone: np.ndarray, gains: list[float], lift: float) -> np.ndarray:
+    (before, lifts), most = tone.tolist(), TUNING.most_gain
+    after = [1 / min(max(gain / own, 1 / most), most) for own, gain in zip(before, gains)]
+    return np.array([after, [own - gain * lift for own, gain in zip(lifts, after)]], np.float32)
+
+
+def _ends(pixels: np.ndarray, box: Box | None) -> np.ndarray:
+    """(1 or 2, 2, 3): for the image and then for the box, a low and a high level of each channel."""
     source, found = Pixels(pixels, AS_IS, 1), []
-    for region, side in zip(((0, 0, *pixels.shape[1::-1]), box), _SAMPLES):
-        levels, tail = np.sort(source.patch(region, 0, 3, side, side).reshape(3, -1)), int(TUNING.tail * side**2)
-        found.append(levels[:, [tail, -1 - tail]].T)
+    for region, (side, tail) in (((0, 0, *pixels.shape[1::-1]), TUNING.image), (box, TUNING.box)):
+        if region:
+            found.append(np.sort(source.patch(region, 0, 3, side, side).reshape(3, -1))[:, [tail, -1 - tail]].T)
     return np.array(found)
 
 
 def _stretching(ends: np.ndarray) -> np.ndarray:
     """The levels to spare below and above keep their proportion, so a channel that spans enough is left as it is."""
     low, high = ends.min((0, 1)), ends.max((0, 1))
-    if TUNING.joint:
-        low, high = low * 0 + low.min(), high * 0 + high.max()
     span = np.clip(high - low, 1, TUNING.span)
-    gains = np.minimum(TUNING.span / span, TUNING.most_gain)
-    return np.stack([gains, low * ((255 - gains * span) / (255 - span) - gains)])
+    gains = np.minimum(TUNING.span / span, TUNING.most_stretch)
+    return np.array([gains, low * ((255 - gains * span) / (255 - span) - gains)])

@@ -13,7 +13,7 @@ from scipy import fft
 
 from .frame import AS_IS
 from .geometry import Box
-from .kernels.registration import colour_levels, median_gains
+from .kernels.registration import chroma, light_between
 from .kernels.resampling import Pixels
 from .registration import Picture, Similarity, grid
 
@@ -25,13 +25,35 @@ class SceneTuning:
     """Thumbnails that differ by fewer grey levels are of one scene."""
     grey_chroma: float = 1.5
     """Channels that differ by less than this on average are a camera's night mode."""
-    least_gain: float = 0.004
+    points: int = 10
+    """The light is measured from at least so many."""
+    flat: float = 15.0
+    """Where the dark and the bright parts are nearer than this, a gain cannot be told from a lift."""
     relit_gain: float = 0.15
     relit_levels: float = 10.0
-    """A log gain above this, or so many grey levels that no gain explains, is a change that colours do not survive."""
+    """Colours do not survive a step above this, or one of a third of it that leaves so many levels unexplained."""
 
 
 TUNING = SceneTuning()
+
+
+class Light(NamedTuple):
+    """How most points of the scene changed between two frames, in grey levels."""
+
+    levels: list[float]
+    rises: list[float]
+    """Of blue, green and red: the middle level before, and its change."""
+    lift: float
+    """The part of that which was added to all levels alike, as by haze or a thermal camera. The rest is a gain."""
+    tilt: float
+    apart: float
+    """How much more the dark half rose against the bright half than a gain explains; and how far apart the two are."""
+    unexplained: float
+
+    @property
+    def step(self) -> float:
+        """The largest relative change of a level."""
+        return max([abs(rise) / (level + rise / 2) for level, rise in zip(self.levels, self.rises)])
 
 
 class CameraChange(NamedTuple):
@@ -41,8 +63,8 @@ class CameraChange(NamedTuple):
     shift: complex = 0
     known: bool = True
     """False when the frames have nothing in common."""
-    gains: np.ndarray | None = None
-    """Of blue, green and red, if they changed."""
+    light: Light | None = None
+    """If it could be measured."""
     relit: bool = False
 
     @property
@@ -50,7 +72,7 @@ class CameraChange(NamedTuple):
         return -cmath.phase(self.scale)
 
     def in_pixels(self, width: int) -> CameraChange:
-        return CameraChange(self.scale, self.shift * width, self.known, self.gains, self.relit)
+        return CameraChange(self.scale, self.shift * width, self.known, self.light, self.relit)
 
     def then(self, later: CameraChange) -> CameraChange:
         """The motion of both."""
@@ -74,7 +96,7 @@ class Scene:
         self._shape = high, wide = _thumbnail_shape((rows, columns))
         self._planes = Pixels(pixels, AS_IS, 1).patch((0, 0, columns, rows), 0, 3, high, wide)
         self._picture, self._height = Picture(self._planes[1]), rows / columns
-        self._means, self._chroma = colour_levels(self._planes)
+        self._chroma = chroma(self._planes)
 
     def since(self, previous: Scene) -> CameraChange:
         """In widths of the image."""
@@ -89,22 +111,17 @@ class Scene:
         after = complex((middle.real + 0.5) / wide, (middle.imag + 0.5) / high * self._height)
         return CameraChange(scale, after - scale * complex(1, self._height) / 2, True, *self._light(previous, motion))
 
-    def _light(self, previous: Scene, motion: Similarity) -> tuple[np.ndarray | None, bool]:
-        """The gains that most points of the scene agree on, and whether colours changed beyond them."""
+    def _light(self, previous: Scene, motion: Similarity) -> tuple[Light | None, bool]:
+        """The change that most points of the scene agree on, and whether colours changed beyond it."""
         low, high = sorted((self._chroma, previous._chroma))
         changed_mode = low < TUNING.grey_chroma and high > 4 * low + 1
-        drift = max([abs(now - before) / (before + 1) for now, before in zip(self._means, previous._means)])
-        if changed_mode or drift < TUNING.least_gain / 2:
-            return None, changed_mode
-        gains, unexplained, exposed = median_gains(previous._planes, self._planes, grid(self._shape, 6), *motion)
-        if exposed < 10:
+        if changed_mode:
+            return None, True
+        found = light_between(previous._planes, self._planes, grid(self._shape, 6), *motion, TUNING.flat, TUNING.points)
+        if found is None:
             return None, False
-        step = max([abs(math.log(gain)) for gain in gains.tolist()])
-        if step < TUNING.least_gain:
-            return None, False
-        return gains, bool(
-            step > TUNING.relit_gain or (step > TUNING.relit_gain / 3 and unexplained > TUNING.relit_levels)
-        )
+        light = Light(*found)
+        return light, light.step > TUNING.relit_gain / (3 if light.unexplained > TUNING.relit_levels else 1)
 
 
 @functools.lru_cache(8)

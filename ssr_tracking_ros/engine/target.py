@@ -86,7 +86,7 @@ class Target:
         if self.scene and self._exposure:
             previous, self.scene = self.scene, Scene(pixels)
             change = self.scene.since(previous)
-            self._exposure.undo(change.gains)
+            self._exposure.undo(change)
             self._method.motion.relit |= change.relit
         self._cleaned = self._overlay.remove(pixels, checked, STILL) if self.scene else None
         frame, self._clock.time = self._view(pixels), time
@@ -99,7 +99,7 @@ class Target:
         self.scene, gap = self.scene and scene, self._clock.tick(time)
         self._method.motion.predict(change.in_pixels(self._shape[1]), gap, self._clock.period)
         if self._exposure:
-            self._exposure.undo(change.gains)
+            self._exposure.undo(change)
             self._cleaned = self._overlay.remove(pixels, self.result.box, change.in_pixels(pixels.shape[1]))
         return self._method.propose(self._view(pixels))
 
@@ -111,8 +111,8 @@ class Target:
             x, y = (self._method.motion.image_velocity / self._clock.period).tolist()
             result = replace(result, velocity=(x, y))
         self.result = _zoomed(result, frame.zoom, pixels)
-        if self._exposure and result.status is Status.TRACKING:
-            self._exposure.settle(pixels, self.result.box)
+        if self._exposure:
+            self._exposure.settle(pixels, self.result.box if result.status is Status.TRACKING else None)
         return self.result
 
     def _view(self, pixels: np.ndarray) -> ImageView:

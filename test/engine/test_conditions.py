@@ -44,6 +44,14 @@ def test_a_change_of_light_and_its_end_lose_no_frame(tracker, light):
         assert overlap(result.box, truth) > 0.6
 
 
+@pytest.mark.parametrize("lift", [0, 170], ids=["dusk", "fog"])
+def test_a_slow_change_of_light_loses_no_frame(tracker, lift):
+    for i, (image, truth) in enumerate(walk(60, (1, 0.3))):
+        result = tracker.update(cv2.convertScaleAbs(image, alpha=0.98**i, beta=lift * (1 - 0.98**i)))
+        assert result.status is Status.TRACKING and overlap(result.box, truth) > 0.6
+    assert result.confidence > 0.9
+
+
 @pytest.mark.parametrize("sign", [1, -1])
 def test_the_camera_rolls_by_a_right_angle(tracker, sign):
     result = [tracker.update(warped(scene(), sign * 3 * i)) for i in range(1, 31)][-1]

@@ -402,18 +402,28 @@ def test_edges_are_opencv_s(shape):
     assert registration.edges(plane) == pytest.approx(abs(band * 30 / (band.std() + 0.1) + 128).clip(0, 255), abs=0.51)
 
 
-def test_the_levels_and_gains_of_colours():
-    before, points = pixels(3, 40, 50).astype(np.float32), grid((40, 50), 3)
-    after = np.roll(before, (2, -9), (1, 2)) * np.float32([0.8, 1, 1.1])[:, None, None] + noise(3, 40, 50)
-    means, chroma = registration.colour_levels(before)
-    close((*means, chroma), (*before.mean((1, 2)), abs(before - before[1])[:, ::3, ::3].sum(0).mean()))
+def test_chroma():
+    planes = pixels(3, 40, 50).astype(np.float32)
+    close(registration.chroma(planes), abs(planes - planes[1])[:, ::3, ::3].sum(0).mean())
+
+
+def test_the_light_between_two_pictures():
+    before, points, gains = pixels(3, 40, 50).astype(np.float32), grid((40, 50), 3), np.float32([0.6, 1, 1.1])
+    after = np.roll(before, (2, -9), (1, 2)) * gains[:, None, None] + 20
     x, y = points[points[:, 0] >= 9].astype(int).T
     pairs = np.array([before[:, y, x], after[:, y + 2, x - 9]])
-    old, new = pairs[..., ((pairs > 4) & (pairs < 250)).all((0, 1))]
-    gains, unexplained, count = registration.median_gains(before, after, points, 1, -9 + 2j)
-    assert count == old.shape[1]
-    close(gains, np.sort(new / old)[:, count // 2])
-    close(unexplained, np.sort(abs(new - gains[:, None] * old))[:, count // 2].max(), 1e-4)
+    old = pairs[0][:, ((pairs > 4) & (pairs < 250)).all((0, 1))]
+
+    def light(flat, least):
+        return registration.light_between(before, after, points, 1, -9 + 2j, flat, least)
+
+    levels, rises, lift, tilt, apart, unexplained = light(0.01, old.shape[1])
+    dark, bright = np.percentile(old, (25, 75), axis=1)
+    assert (*levels, apart) == pytest.approx((*(dark + bright) / 2, np.mean(bright - dark)), abs=4)
+    assert rises == pytest.approx((gains - 1) * levels + 20, abs=0.3)
+    assert (lift, tilt, unexplained) == pytest.approx((20, 20 * apart / np.mean(levels), 0), abs=0.3)
+    assert light(1e5, 1)[2] == pytest.approx(0, abs=0.01)
+    assert light(15, old.shape[1] + 1) is None
 
 
 @pytest.mark.parametrize(("window", "halvings"), [(11, 1), (7, 2), (13, 0)])
@@ -506,7 +516,7 @@ SLOT = SPECTRUM.astype(np.int16)
         (solver.conjugate_gradient, (DATA, PENALTY, SCORE, SPECTRUM, SPECTRUM, 1)),
         (_correlator((16, 16)).phases, (noise(16, 18),)),
         (_correlator((16, 16)).peak, (noise(16, 16), noise(16, 16))),
-        (registration.median_gains, (noise(3, 4, 4), noise(3, 4, 5), noise(2, 2), 1, 0)),
+        (registration.light_between, (noise(3, 4, 4), noise(3, 4, 5), noise(2, 2), 1, 0, 15, 1)),
         (flow.optical_flow, (noise(20, 20), noise(20, 20), noise(2, 2), 14, 1, 6, 0.05, 1)),
         (flow.consensus, (noise(3, 2), noise(3, 2), np.ones(4, bool), 0.5, 9)),
     ],

@@ -29,17 +29,20 @@ def test_a_roll_or_a_zoom(degrees, zoom):
     assert found.apply(START).width == pytest.approx(zoom * START.width, rel=0.02 / min(zoom, 1))
 
 
-@pytest.mark.parametrize(("gains", "relit"), [((0.4, 0.4, 0.4), True), ((0.95, 1, 1.06), False)])
-def test_gains_while_the_camera_pans(gains, relit):
-    found = change(view(), cv2.transform(view(camera=(10, 0)), np.diag(gains)))
-    assert found.gains == pytest.approx(gains, rel=0.02)
+@pytest.mark.parametrize(
+    ("gains", "lift", "relit"), [((0.4, 0.4, 0.4), 0, True), ((0.95, 1, 1.06), 0, False), ((0.7, 0.7, 0.7), 35, False)]
+)
+def test_a_change_of_light_while_the_camera_pans(gains, lift, relit):
+    found = change(view(), cv2.transform(view(camera=(10, 0)), np.c_[np.diag(gains), [lift] * 3]))
+    assert found.light.rises == pytest.approx(np.subtract(gains, 1) * found.light.levels + lift, abs=1)
+    assert found.light.lift == pytest.approx(lift, abs=0.3 * lift + 3)  # a flat scene says little of it
     assert found.relit is relit
 
 
 def test_night_mode_is_a_change_of_light_and_a_large_newcomer_is_not():
     assert change(view(), grey(view())).relit
     found = change(view(), view((np.full((9, 9, 3), 20, np.uint8), (0, 0, 90, 240))))
-    assert not found.relit and (found.gains is None or found.gains == pytest.approx(1, abs=0.02))
+    assert not found.relit and found.light.step < 0.02
 
 
 def test_a_cut_is_unknown_but_a_plain_sky_is_still():

@@ -26,11 +26,11 @@ def disagreement(a: np.ndarray, b: np.ndarray, cap: float) -> float:
 def edges(picture: np.ndarray) -> np.ndarray:
     """Its middle frequencies at a fixed contrast, as whole numbers from 0 to 255."""
 
-def colour_levels(planes: np.ndarray) -> tuple[tuple[float, float, float], float]:
-    """Each plane's mean; and how far blue and red together are from green, on average at every third row and column."""
+def chroma(planes: np.ndarray) -> float:
+    """How far blue and red together are from green, on average at every third row and column."""
 
-def median_gains(
-    before: np.ndarray, after: np.ndarray, points: np.ndarray, scale: complex, shift: complex
-) -> tuple[np.ndarray, float, int]:
-    """Each plane's median ratio from the (x, y) `points` to `scale` * (x + iy) + `shift`; the largest median of what
-    that leaves unexplained; and how many points were in view and well exposed."""
+def light_between(
+    before: np.ndarray, after: np.ndarray, points: np.ndarray, scale: complex, shift: complex, flat: float, least: int
+) -> tuple[list[float], list[float], float, float, float, float] | None:
+    """The fields of `scene.Light`, from the (x, y) `points` to `scale` * (x + iy) + `shift`; or None unless the `least`
+    number are in view and well exposed. Where levels differ by less than about `flat`, a change is taken as a gain."""

@@ -206,34 +206,27 @@ cdef vectorised _edges(In picture, Py_ssize_t rows, Py_ssize_t columns, Out fine
         out[i] = <int>(min(fabsf(gain * out[i] + <float>128), <float>255) + <float>0.5)
 
 
-def colour_levels(planes):
+def chroma(planes):
     cdef Array given = read(planes, 3)
     cdef Py_ssize_t rows = given.shape[1], columns = given.shape[2], size = rows * columns, y, x, at
     require(given.shape[0] == 3 and size > 0, "a picture has three planes")
-    cdef float sums[3]
-    cdef float chroma = 0
-    _sums(given.data, size, sums)
+    cdef float total = 0
     for y in range(0, rows, 3):
         for x in range(0, columns, 3):
             at = size + y * columns + x
-            chroma += fabsf(given.data[at - size] - given.data[at]) + fabsf(given.data[at + size] - given.data[at])
-    return (sums[0] / size, sums[1] / size, sums[2] / size), chroma / ((rows + 2) // 3 * ((columns + 2) // 3))
+            total += fabsf(given.data[at - size] - given.data[at]) + fabsf(given.data[at + size] - given.data[at])
+    return total / ((rows + 2) // 3 * ((columns + 2) // 3))
 
 
-cdef vectorised _sums(In planes, Py_ssize_t size, Out out) nogil:
-    cdef int plane
-    for plane in range(3):
-        out[plane] = total_of(planes + plane * size, size)
-
-
-def median_gains(before, after, points, scale, shift):
+def light_between(before, after, points, scale, shift, float flat, int least):
     cdef Array old = read(before, 3), seen = read(after, 3), places = read(points, 2)
     require(before.shape == after.shape and old.shape[0] == 3, "the pictures need three planes of one shape")
     require(places.shape[1] == 2, "a point is x and y")
+    require(flat > 0 and least > 0, "the limits must be positive")
     cdef Py_ssize_t rows = old.shape[1], columns = old.shape[2], size = rows * columns, most = places.shape[0]
     cdef double a = scale.real, b = scale.imag, right = shift.real, down = shift.imag, x, y, u, v
     cdef list memory = []
-    cdef float* pairs = floats(memory, 7 * most)
+    cdef float* pairs = floats(memory, 8 * most)
     cdef float* values = pairs + 6 * most
     cdef Py_ssize_t i, c, count = 0
     cdef bint exposed
@@ -248,17 +241,45 @@ def median_gains(before, after, points, scale, shift):
                 pairs[(3 + c) * most + count] = second = seen.data[c * size + <Py_ssize_t>(v * columns + u)]
                 exposed &= 4 < first < 250 and 4 < second < 250
             count += exposed
-    cdef float* gains
-    result = new((3,), &gains)
+    if count < least:
+        return None
+    cdef Line lines[3]
+    cdef float lift = 0, tilt = 0, apart = 0, gain
     for c in range(3):
+        lines[c] = _line(pairs + c * most, pairs + (3 + c) * most, count, flat, values)
+        lift, apart = lift + lines[c].lift / 3, apart + lines[c].apart / 3
+        tilt += lines[c].lift * lines[c].apart / lines[c].level / 3
+        gain = 1 + (lines[c].rise - lines[c].lift) / lines[c].level
         for i in range(count):
-            values[i] = pairs[(3 + c) * most + i] / pairs[c * most + i]
-        _median(values, count, gains + c)
-        for i in range(count):
-            values[i] = fabsf(pairs[(3 + c) * most + i] - gains[c] * pairs[c * most + i])
+            values[i] = fabsf(pairs[(3 + c) * most + i] - gain * pairs[c * most + i] - lines[c].lift)
         _median(values, count, &rest)
         worst = max(worst, rest)
-    return result, worst, count
+    return [lines[c].level for c in range(3)], [lines[c].rise for c in range(3)], lift, tilt, apart, worst
+
+
+cdef struct Line:
+    float level, rise, apart, lift
+
+
+cdef Line _line(In old, In seen, int count, float flat, float* work) nogil:
+    """Through the medians of the darker and the brighter half. Both pictures count alike, or noise would flatten it."""
+    cdef float levels[2]
+    cdef float rises[2]
+    cdef float middle
+    cdef int i, half, taken
+    for i in range(count):
+        work[i] = old[i] + seen[i]
+    _median(work, count, &middle)
+    for half in range(2):
+        taken = 0
+        for i in range(count):  # ties are in both, so neither is empty
+            work[taken], work[count + taken] = (old[i] + seen[i]) / 2, seen[i] - old[i] + 256
+            taken += old[i] + seen[i] >= middle if half else old[i] + seen[i] <= middle
+        _median(work, taken, levels + half)
+        _median(work + count, taken, rises + half)
+    cdef float rise = (rises[0] + rises[1]) / 2 - 256, tilt = rises[1] - rises[0]
+    cdef float level = max((levels[0] + levels[1] - rise) / 2, 1), apart = levels[1] - levels[0] - tilt / 2
+    return Line(level, rise, apart, (rise * apart - tilt * level) * apart / (apart * apart + flat * flat))
 
 
 cdef vectorised _median(const float* values, int count, float* out) nogil:

@@ -1,6 +1,7 @@
 """Accuracy under conditions that benchmark footage seldom has. SET is a folder that `ssr-tracking eval` reads.
 
 python benchmarks/conditions.py events SET TRACKER...     the first 200 frames, with each of the events below
+python benchmarks/conditions.py light SET TRACKER...      the same frames in poor light, or as it fades
 python benchmarks/conditions.py backward SET TRACKER...   the last 400 frames, played backwards
 
 A TRACKER is a preset, or opencv:csrt. The events are those of training/events.py, at seeded times and strengths.
@@ -13,9 +14,10 @@ import sys
 import zlib
 from collections import deque
 from collections.abc import Iterable, Iterator
-from itertools import dropwhile, islice
+from itertools import dropwhile, islice, product
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from ssr_tracking_ros import Box, Status
@@ -30,6 +32,15 @@ from footage import CLIP_FRAMES, Clip, Shot, Track
 
 CHANGES, HIDING = ("nothing", "light", "lens"), ("occluder", "look away", "cut")
 BACKWARD_FRAMES = 400
+LIGHTS = {
+    "as it is": ((1, 1, 1), 0, 0),
+    "dim": ((0.3, 0.3, 0.3), 0, 0),
+    "hazy": ((0.3, 0.3, 0.3), 160, 0),
+    "tinted": ((0.45, 0.8, 1), 0, 0),
+    "dusk": ((0.3, 0.3, 0.3), 0, 60),
+    "fog": ((0.3, 0.3, 0.3), 160, 60),
+}
+"""What is left of blue, green and red; the level that takes the place of the rest; and the frames that this takes."""
 
 
 class Decoded(Track):
@@ -69,6 +80,20 @@ def events(sequences: list[Sequence], trackers: list[str]) -> dict[tuple[str, st
     return scores
 
 
+def light(sequences: list[Sequence], trackers: list[str]) -> dict[tuple[str, str], list[Score]]:
+    def lit(shots: list[Shot], gains: tuple[float, ...], veil: float, frames: int) -> Iterator[Shot]:
+        for number, (image, *labels) in enumerate(shots):
+            left = np.power(gains, min(number / frames, 1) if frames else 1)
+            yield cv2.transform(image, np.c_[np.diag(left), veil * (1 - left)]), *labels
+
+    scores: dict[tuple[str, str], list[Score]] = {}
+    for sequence in sequences:
+        shots = list(islice(labelled(sequence), CLIP_FRAMES))
+        for name, row in product(trackers, LIGHTS):
+            scores.setdefault((name, row), []).append(follow(name, lit(shots, *LIGHTS[row])))
+    return scores
+
+
 def backward(sequences: list[Sequence], trackers: list[str]) -> dict[tuple[str, str], list[Score]]:
     def is_poor_start(shot: Shot) -> bool:
         image, box, visible = shot
@@ -83,7 +108,7 @@ def backward(sequences: list[Sequence], trackers: list[str]) -> dict[tuple[str, 
 
 
 def main() -> None:
-    commands = {command.__name__: command for command in (events, backward)}
+    commands = {command.__name__: command for command in (events, light, backward)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("command", choices=commands)
     parser.add_argument("set", type=Path)

@@ -1,5 +1,5 @@
 # Each target sets up what it needs in .venv. They need python3-venv, python3-dev and g++.
-# ONNX Runtime has no build for Python 3.15, so they take the one in .python-version where it is installed.
+# rclpy and ONNX Runtime have no wheels for Python 3.15, so they take the one in .python-version where it is installed.
 PYTHON ?= $(or $(shell command -v python$(file <.python-version)),python3)
 VENV ?= .venv
 BIN := $(VENV)/bin

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import json
+import os
 import signal
 from pathlib import Path
 
@@ -11,8 +12,15 @@ from ..errors import SettingError, TrackerError
 from .store import MANIFEST, REFUSAL, digest
 
 
+def limit_hub_timeout() -> None:
+    """Call it before the hub's client is imported. Mirrors advise timeouts of decades, on which that overflows."""
+    if seconds := os.environ.get("HF_HUB_ETAG_TIMEOUT"):
+        os.environ["HF_HUB_ETAG_TIMEOUT"] = str(min(int(seconds), 86400))
+
+
 def main(request: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # the parent reports it
+    limit_hub_timeout()
     exporter, version, weights, arguments, scratch = json.loads(request)
     folder, refusal = Path(scratch, "files"), Path(scratch, REFUSAL)
     folder.mkdir()

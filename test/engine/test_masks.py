@@ -44,10 +44,9 @@ def iou(a, b):
     return (a & b).sum() / (a | b).sum()
 
 
-def follow(masks, preset="ssr-segment", **settings):
-    tracker = create_tracker(preset, **settings)
-    first = tracker.initialize(painted((masks[0], RED)), box_of(masks[0]))
-    return [first, *(tracker.update(painted((mask, RED))) for mask in masks[1:])]
+def follow(masks, preset="ssr-segment", opaque=False, **settings):
+    tracker, images = create_tracker(preset, **settings), [painted((mask, RED), opaque=opaque) for mask in masks]
+    return [tracker.initialize(images[0], box_of(masks[0])), *map(tracker.update, images[1:])]
 
 
 @pytest.fixture
@@ -63,8 +62,10 @@ MOVING = [oval((100 + 4 * i, 100 + i)) for i in range(16)]
 STRETCHING = [oval((160, 120), (44 - i, 14 + i)) for i in range(31)]
 
 
-def test_every_frame_has_a_mask_that_keeps_up_with_the_target():
-    for result, truth in zip(follow(MOVING), MOVING):
+@pytest.mark.parametrize("shift", [0, 7, 14])
+def test_every_frame_has_a_mask_that_keeps_up_with_the_target(shift):
+    masks = [np.roll(mask, shift, 1) for mask in MOVING]
+    for result, truth in zip(follow(masks, opaque=True), masks):
         assert result.mask.dtype == bool and result.mask.shape == SHAPE
         assert iou(result.mask, truth) > 0.8
 

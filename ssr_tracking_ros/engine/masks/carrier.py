@@ -36,6 +36,9 @@ class Carrier:
         patch = _grey(frame, self.region)
         sources = _PIXELS + self._flow.calc(patch, self._first_patch, np.empty(0, np.float32))
         expected = cv2.remap(self._first_patch, sources, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        # The background's flow reaches over the target's edge, and would smear the mask.
+        bent, rigid = (cv2.blur(cv2.absdiff(patch, one), (3, 3)) for one in (expected, self._first_patch))
+        sources = np.where((rigid < bent)[..., None], _PIXELS, sources)
         sources = (cv2.resize(sources, self.odds.shape) + 0.5) * (CROP.grid / CROP.flow_grid) - 0.5
         odds = cv2.remap(self._first_odds, sources, None, cv2.INTER_LINEAR, borderValue=EMPTY)
         box = box_of(odds, self.region)

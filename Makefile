@@ -38,6 +38,7 @@ reference: $(VENV)/.installed
 	$(BIN)/python scripts/generate_reference.py
 
 $(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info >= (3, 15) and "rclpy has no wheels for this Python: install 3.14")'
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.installed: $(INSTALLED_FROM) | $(BIN)/python

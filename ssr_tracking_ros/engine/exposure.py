@@ -31,10 +31,11 @@ class ExposureTuning:
     every: int = 8
     rates: tuple[float, float] = 0.03, 0.4
     """Once in so many frames, the tone moves this share of the way to its rest. That keeps errors from adding up, and
-    is slow enough for the appearance to follow. The second rate is for a tone that clips."""
+    is slow enough for the appearance to follow. The second rate is for a tone that clips the target."""
     clipped: float = 15.0
     """Levels beyond black or white."""
     image: tuple[int, int] = 32, 10
+    bulk: tuple[int, int] = 16, 85
     box: tuple[int, int] = 12, 14
     """Samples along each side, and how many of the darkest and of the brightest need not fit."""
 
@@ -44,9 +45,10 @@ TUNING = ExposureTuning()
 
 class Exposure:
     def __init__(self, pixels: np.ndarray, box: Box) -> None:
-        self.tone = self._seen = _stretching(_ends(pixels, box))
+        self.tone = self._seen = _stretching(pixels, _ends(pixels, box, TUNING.box))
         """Now; and when the target was last seen, but for large steps of the light since."""
         self._frames, self._rising, self._tilting = 0, 0.0, 0.0
+        self._is_stopgap = False
 
     def undo(self, camera: CameraChange) -> None:
         if camera.light:
@@ -56,15 +58,27 @@ class Exposure:
                 self._seen = _undoing(self._seen, gains, lift)
 
     def settle(self, pixels: np.ndarray, box: Box | None) -> None:
-        """Call it for each frame, with the target's box if it is seen. Otherwise the image may be of a blank wall."""
+        """Call it for each frame, with the target's box if it is seen."""
         self._frames += 1
-        if self._frames % TUNING.every == 0:
-            ends = _ends(pixels, box)
-            is_clipped = bool(np.abs(ends[-1] * self.tone[0] + self.tone[1] - 127.5).max() > 127.5 + TUNING.clipped)
-            rest = _stretching(ends) if box or is_clipped else self._seen
-            self.tone = self.tone + TUNING.rates[is_clipped] * (rest - self.tone)
-        if box:
-            self._seen = self.tone
+        is_due = self._frames % TUNING.every == 0
+        if box is None:
+            if is_due or self._is_stopgap:
+                self._wait(pixels)
+            return
+        if is_due:
+            ends = _ends(pixels, box, TUNING.box)
+            self.tone = self.tone + TUNING.rates[_clips(self.tone, ends)] * (_stretching(pixels, ends) - self.tone)
+        self._seen, self._is_stopgap = self.tone, False
+
+    def _wait(self, pixels: np.ndarray) -> None:
+        """The image may be of a wall or a hand, so its own tone is only a stopgap while the last one would show little.
+        That may be for good, after a glare in which the change of light could not be measured."""
+        bulk = _ends(pixels, None, TUNING.bulk)
+        if self._is_stopgap or _clips(self.tone, bulk):
+            self._is_stopgap = _clips(self._seen, bulk)
+            self.tone = _stretching(pixels, bulk) if self._is_stopgap else self._seen
+        else:
+            self.tone = self.tone + TUNING.rates[0] * (self._seen - self.tone)
 
     def _believed(self, light: Light) -> tuple[list[float], float]:
         """The gains and the lift. Parallax and passers-by cause small changes too, so one of those counts only if it
@@ -91,18 +105,22 @@ def _undoing(tone: np.ndarray, gains: list[float], lift: float) -> np.ndarray:
     return np.array([after, [own - gain * lift for own, gain in zip(lifts, after)]], np.float32)
 
 
-def _ends(pixels: np.ndarray, box: Box | None) -> np.ndarray:
-    """(1 or 2, 2, 3): for the image and then for the box, a low and a high level of each channel."""
-    source, found = Pixels(pixels, AS_IS, 1), []
-    for region, (side, tail) in (((0, 0, *pixels.shape[1::-1]), TUNING.image), (box, TUNING.box)):
-        if region:
-            found.append(np.sort(source.patch(region, 0, 3, side, side).reshape(3, -1))[:, [tail, -1 - tail]].T)
-    return np.array(found)
+def _ends(pixels: np.ndarray, box: Box | None, sampling: tuple[int, int]) -> np.ndarray:
+    """(2, 3): a low and a high level of each channel, in the box or the whole image."""
+    side, tail = sampling
+    patch = Pixels(pixels, AS_IS, 1).patch(box or (0, 0, *pixels.shape[1::-1]), 0, 3, side, side)
+    return np.sort(patch.reshape(3, -1))[:, [tail, -1 - tail]].T
 
 
-def _stretching(ends: np.ndarray) -> np.ndarray:
-    """The levels to spare below and above keep their proportion, so a channel that spans enough is left as it is."""
-    low, high = ends.min((0, 1)), ends.max((0, 1))
+def _clips(tone: np.ndarray, ends: np.ndarray) -> bool:
+    return bool(np.abs(ends * tone[0] + tone[1] - 127.5).max() > 127.5 + TUNING.clipped)
+
+
+def _stretching(pixels: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """For the image, and those ends too. The levels to spare below and above keep their proportion, so a channel that
+    spans enough is left as it is."""
+    image = _ends(pixels, None, TUNING.image)
+    low, high = np.minimum(image[0], ends[0]), np.maximum(image[1], ends[1])
     span = np.clip(high - low, 1, TUNING.span)
     gains = np.minimum(TUNING.span / span, TUNING.most_stretch)
     return np.array([gains, low * ((255 - gains * span) / (255 - span) - gains)])

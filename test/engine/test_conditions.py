@@ -52,6 +52,12 @@ def test_a_slow_change_of_light_loses_no_frame(tracker, lift):
     assert result.confidence > 0.9
 
 
+def test_the_target_is_found_again_after_a_glare_that_the_camera_adapts_to(tracker):
+    for gain in [60] * 3 + list(np.geomspace(3, 1, 8)) + [1] * 20:
+        result = tracker.update(cv2.convertScaleAbs(scene(), alpha=gain))
+    assert result.status is Status.TRACKING and overlap(result.box, START) > 0.7
+
+
 @pytest.mark.parametrize("sign", [1, -1])
 def test_the_camera_rolls_by_a_right_angle(tracker, sign):
     result = [tracker.update(warped(scene(), sign * 3 * i)) for i in range(1, 31)][-1]

@@ -74,6 +74,16 @@ def test_a_blank_wall_is_not_stretched_while_the_target_is_unseen():
     assert exposure.tone == pytest.approx(AS_IS)
 
 
+@pytest.mark.parametrize("level", [3, 250])
+def test_a_covered_lens_leaves_the_tone_as_it_was(level):
+    hazy = 90 + VIVID // 3
+    exposure = Exposure(hazy, START)
+    before = exposure.tone
+    for image in [np.full_like(hazy, level)] * 200 + [hazy]:
+        exposure.settle(image, None)
+    assert exposure.tone == pytest.approx(before)
+
+
 def test_a_lamp_that_goes_off_while_the_target_is_unseen_stays_undone():
     exposure = Exposure(VIVID, START)
     exposure.undo(lit(0.5, relit=True))

@@ -279,7 +279,10 @@ cdef Line _line(In old, In seen, int count, float flat, float* work) nogil:
         _median(work + count, taken, rises + half)
     cdef float rise = (rises[0] + rises[1]) / 2 - 256, tilt = rises[1] - rises[0]
     cdef float level = max((levels[0] + levels[1] - rise) / 2, 1), apart = levels[1] - levels[0] - tilt / 2
-    return Line(level, rise, apart, (rise * apart - tilt * level) * apart / (apart * apart + flat * flat))
+    cdef Line line
+    line.level, line.rise, line.apart = level, rise, apart
+    line.lift = (rise * apart - tilt * level) * apart / (apart * apart + flat * flat)
+    return line
 
 
 cdef vectorised _median(const float* values, int count, float* out) nogil:

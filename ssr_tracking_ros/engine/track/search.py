@@ -27,15 +27,9 @@ class Searcher:
     relit: bool
 
     def around(self, box: Box, most: int = 1) -> list[Match]:
-        """The best peaks near `box`, best first. Colour and nearness choose between peaks; they do not move one."""
-        detection = self.appearance.filter.detect(self.frame, box.centred_within(self.frame.bounds))
-        response = detection.response
-        bias = _bonuses(len(response.values))
-        if not self.relit:
-            shares = self.appearance.foreground.share_map(self.frame, response.region, box.size, response.values.shape)
-            bias = plus_scaled(bias, shares, LOCAL.colour_bonus)
-        best = self.appearance.filter.locate(detection, bias)
-        return [self._match(best), *map(self._match, self._other_peaks(detection, best, most - 1))]
+        """The best peaks near `box`, best first."""
+        best = self._best_near(box)
+        return [self._match(best), *map(self._match, self._other_peaks(best, most - 1))]
 
     def again(self, first: Match, others: Sequence[Box]) -> list[Match]:
         """For a weak match: the window may have dimmed it, or the target is at one of the `others` of its guesses."""
@@ -51,18 +45,17 @@ class Searcher:
         """The best place in each tile, but for a known `target`'s. Best first."""
         found = []
         for box in boxes:
-            best = detection = self.appearance.filter.sweep(self.frame, box)
+            best = self.appearance.filter.sweep(self.frame, box)
             if target and best.box.overlap(target) > 0:
-                best = next(iter(self._other_peaks(detection, best, 1, 0.0)), best)
+                best = next(iter(self._other_peaks(best, 1, 0.0)), best)
             found.append(self._match(best))
         return sorted(found, key=lambda match: -match.evidence)
 
     def at(self, box: Box) -> Match:
         """Of what is in `box`, though something nearby may match better."""
-        best = self.around(box)[0]
-        if best.box.overlap(box) > SEARCH.same:
-            return best
-        return self._match(self.appearance.filter.rescore(best.detection.at(box)))
+        best = self._best_near(box)
+        is_there = best.box.overlap(box) > SEARCH.same
+        return self._match(best if is_there else self.appearance.filter.rescore(best.at(box)))
 
     def closely(self, box: Box) -> Match:
         """Centre and size a match before judging it."""
@@ -73,16 +66,22 @@ class Searcher:
     def _match(self, detection: Detection) -> Match:
         return self.appearance.match(self.frame, detection, self.relit)
 
-    def _other_peaks(
-        self, detection: Detection, best: Detection, most: int, least: float | None = None
-    ) -> list[Detection]:
+    def _best_near(self, box: Box) -> Detection:
+        """Colour and nearness choose between peaks; they do not move one."""
+        detection = self.appearance.filter.detect(self.frame, box.centred_within(self.frame.bounds))
+        response = detection.response
+        bias = _bonuses(len(response.values))
+        if not self.relit:
+            shares = self.appearance.foreground.share_map(self.frame, response.region, box.size, response.values.shape)
+            bias = plus_scaled(bias, shares, LOCAL.colour_bonus)
+        return self.appearance.filter.locate(detection, bias)
+
+    def _other_peaks(self, best: Detection, most: int, least: float = LOCAL.least_peak) -> list[Detection]:
         if not most:
             return []
-        values, found = detection.response.values, [best]
-        floor = (LOCAL.least_peak if least is None else least) * max(best.peak, 0.1)
-        peaks = local_maxima(values, floor, most + 1)
+        found, peaks = [best], local_maxima(best.response.values, least * max(best.peak, 0.1), most + 1)
         for peak in peaks if len(peaks) > 1 else ():
-            other = self.appearance.filter.locate(detection, peak)
+            other = self.appearance.filter.locate(best, peak)
             if all(other.box.overlap(one.box) < SEARCH.same for one in found):
                 found.append(other)
         return found[1 : most + 1]

@@ -11,7 +11,7 @@ from dataclasses import replace
 import pytest
 
 from ssr_tracking_ros import SettingError, TrackerError
-from ssr_tracking_ros.engine.networks.runtime import wants_cuda
+from ssr_tracking_ros.engine.networks.runtime import open_session, wants_cuda
 from ssr_tracking_ros.engine.networks.store import MANIFEST, Export, find
 from ssr_tracking_ros.engine.segmenter.network import SegmenterSettings, load_network
 
@@ -134,6 +134,17 @@ def test_cuda_is_refused_and_auto_is_the_cpu_where_there_is_no_gpu():
     with pytest.raises(SettingError, match="set device to cpu"):
         load_network(SegmenterSettings(device="cuda"))
     assert not load_network(SegmenterSettings(device="auto")).on_gpu
+
+
+def test_the_cuda_of_pip_is_loaded_before_a_session_and_only_for_a_gpu(monkeypatch, capsys):
+    library, calls = pytest.importorskip("onnxruntime", reason="needs the [segment] extra"), []
+    monkeypatch.setattr(library, "get_available_providers", lambda: ["CUDAExecutionProvider"])
+    monkeypatch.setattr(library, "preload_dlls", lambda: calls.append("load") or print("no cuDNN"))
+    monkeypatch.setattr(library, "InferenceSession", lambda *_, providers: calls.append(providers[0]))
+    for device in ("cpu", "auto"):
+        open_session("model.onnx", device)
+    assert calls == ["CPUExecutionProvider", "load", "CUDAExecutionProvider"]
+    assert capsys.readouterr() == ("", "no cuDNN\n")
 
 
 def test_without_onnx_runtime_it_says_what_to_install(monkeypatch):

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +13,7 @@ from ..errors import SettingError, TrackerError
 _CUDA = "CUDAExecutionProvider"
 _NO_CUDA = (
     "device is cuda, but ONNX Runtime cannot use a GPU here: set device to cpu, or replace onnxruntime with "
-    "onnxruntime-gpu and install the CUDA and cuDNN that it needs"
+    "onnxruntime-gpu[cuda,cudnn] and install NVIDIA's driver"
 )
 
 
@@ -41,7 +43,11 @@ def open_session(model: Path, device: str) -> Any:
     library = _library()
     options = library.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
-    providers = [_CUDA] * wants_cuda(device) + ["CPUExecutionProvider"]
+    providers = ["CPUExecutionProvider"]
+    if wants_cuda(device):
+        providers.insert(0, _CUDA)
+        with contextlib.redirect_stdout(sys.stderr):  # it prints what is missing, and `track` prints its table
+            library.preload_dlls()  # the CUDA that pip installs is not on the loader's path
     session = library.InferenceSession(os.fspath(model), options, providers=providers)
     if device == "cuda" and not on_gpu(session):  # it falls back by itself
         raise SettingError(_NO_CUDA)
